@@ -1,0 +1,115 @@
+"""Compiles kernels with numba, and keeps them on disk.
+
+numba's cache cannot see inside an intrinsic, so each kernel gets a stub module in a folder of its own,
+named by a hash of all that the machine code depends on. A folder is built aside and renamed into place,
+so processes can share the cache. Its checksum is verified before any of it is loaded.
+"""
+
+import hashlib
+import os
+import shutil
+import sys
+import tempfile
+import threading
+import types
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+import platformdirs
+from llvmlite import binding
+from numba.extending import intrinsic
+
+import verisamp as vs
+from verisamp.trace import Code
+
+from . import simd
+
+_STUB = """\
+def kernel(source, target, scratch, constants, launch):
+    body(source, target, scratch, constants, launch)
+"""
+_SIGNATURE = "void(f8[:, ::1], f8[:, ::1], f8[::1], f8[::1], i8[::1])"
+_CHECKSUM = "checksum"
+
+_loaded: dict[str, Callable[..., None]] = {}
+_lock = threading.Lock()
+
+
+def directory() -> Path:
+    return Path(os.environ.get("VERISAMP_CACHE") or platformdirs.user_cache_dir("verisamp"))
+
+
+def compiled(code: Code) -> Callable[..., None]:
+    with _lock:
+        if code.digest not in _loaded:
+            _loaded[code.digest] = _load_or_build(code)
+        return _loaded[code.digest]
+
+
+@cache
+def _processor() -> str:
+    features = numba.config.CPU_FEATURES
+    return f"{numba.config.CPU_NAME} {binding.get_host_cpu_features().flatten() if features is None else features}"
+
+
+def _lanes(code: Code) -> int:
+    """Four registers' worth hides the latency of a short step. Long vectors need the cache more than that."""
+    register = 8 if "+avx512f" in _processor() else 4
+    return min(vs.LANES, register * (4 if code.scratch <= 128 else 2))
+
+
+def _load_or_build(code: Code) -> Callable[..., None]:
+    sources = [Path(file).read_text("utf-8") for file in (__file__, simd.__file__)]
+    recipe = [code.digest, _processor(), numba.__version__, sys.version, *sources]
+    name = "kernel_" + hashlib.sha256("\0".join(recipe).encode()).hexdigest()[:32]
+    home = directory() / name
+    if _is_intact(home):
+        return _jit(code, name, home)
+    try:
+        home.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=home.parent, prefix="draft_") as scratch:
+            (draft := Path(scratch, name)).mkdir()
+            (draft / "stub.py").write_text(_STUB)
+            function = _jit(code, name, draft)
+            (draft / _CHECKSUM).write_text(_checksum(draft))
+            if not _is_intact(home):
+                shutil.rmtree(home, ignore_errors=True)
+                draft.rename(home)
+            return function
+    except OSError:  # the cache is read-only or full, or another process won the race
+        return _jit(code, name, None)
+
+
+def _checksum(folder: Path) -> str:
+    files = sorted(file for file in folder.rglob("*") if file.is_file() and file.name != _CHECKSUM)
+    return hashlib.sha256(b"".join(file.name.encode() + file.read_bytes() for file in files)).hexdigest()
+
+
+def _is_intact(folder: Path) -> bool:
+    try:
+        return (folder / _CHECKSUM).read_bytes() == _checksum(folder).encode()
+    except OSError:
+        return False
+
+
+def _jit(code: Code, name: str, folder: Path | None) -> Any:
+    @intrinsic
+    def body(typing: Any, source: Any, target: Any, scratch: Any, constants: Any, launch: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arrays: Any) -> None:
+            pairs = zip(signature.args, arrays, strict=True)
+            pointers = [context.make_array(kind)(context, builder, array).data for kind, array in pairs]
+            builder.call(simd.define(builder.module, code, _lanes(code)), pointers)
+
+        return numba.void(source, target, scratch, constants, launch), generate
+
+    module: Any = types.ModuleType(name)
+    module.body = body
+    sys.modules[name] = module
+    exec(compile(_STUB, folder / "stub.py" if folder else name, "exec"), vars(module))
+    try:
+        return numba.njit(_SIGNATURE, nogil=True, cache=folder is not None, no_cfunc_wrapper=True)(module.kernel)
+    except RuntimeError:  # numba found nowhere to write
+        return numba.njit(_SIGNATURE, nogil=True)(module.kernel)

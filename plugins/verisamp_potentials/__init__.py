@@ -1,0 +1,13 @@
+"""The built-in targets."""
+
+from collections.abc import Callable
+
+import verisamp as vs
+
+from .gaussians import gaussian, mixture
+from .products import double_well, logcosh, logistic, skewed, truncated
+
+
+@vs.hookimpl
+def verisamp_potentials() -> list[Callable[..., vs.Potential]]:
+    return [logcosh, double_well, logistic, mixture, gaussian, skewed, truncated]

@@ -1,0 +1,3 @@
+from verisamp.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Checks: each takes a `Case` to a `Finding`, or raises `Unsupported`. `kinds.py` says which does what."""

@@ -1,0 +1,50 @@
+"""The kinds of claim: how each is written, which check decides it, and where it runs by default."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from verisamp.errors import InputError
+from verisamp.model.claim import Claim
+from verisamp.model.result import Finding
+from verisamp.registry import registry, unknown
+
+from .case import Case
+from .order import check_order
+
+MAX_ORDER = 100
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`targets` are specs that between them can expose a false claim, and are quick to check."""
+
+    check: Callable[[Case], Finding]
+    targets: tuple[str, ...]
+    value: Literal["required", "optional", "none"]
+    takes_horizon: bool = False
+
+
+# A Gaussian hides most errors, a symmetric target the odd ones, and a product those in mixed derivatives.
+_ORDER = Kind(check_order, ("logcosh", "skewed", "logcosh:d=2,rotated=true"), "required", takes_horizon=True)
+
+KINDS: dict[str, Kind] = {
+    "weak": _ORDER,
+}
+
+
+def kind_of(claim: Claim) -> Kind:
+    """Any metric's name is a claim on its order."""
+    metrics = registry().metrics
+    if claim.kind not in KINDS and claim.kind not in metrics:
+        raise InputError(unknown("claim", claim.kind, [*(entry.name for entry in metrics), *KINDS]))
+    kind = KINDS.get(claim.kind, _ORDER)
+    if kind.value == "required" and claim.value is None:
+        raise InputError(f"the claim {claim} needs an order, as in {claim.kind}=2")
+    if kind.value == "none" and claim.value is not None:
+        raise InputError(f"the claim {claim.kind} takes no number")
+    if kind.value == "required" and (claim.value or 0) > MAX_ORDER:
+        raise InputError(f"the order in {claim} is past the limit of {MAX_ORDER}")
+    if claim.horizon is not None and not kind.takes_horizon:
+        raise InputError(f"the claim {claim.kind} takes no horizon")
+    return kind

@@ -1,0 +1,152 @@
+"""`Engine`: a back end and the workers that run it."""
+
+from __future__ import annotations
+
+import numbers
+import os
+import threading
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from verisamp.errors import InputError, VerisampWarning
+from verisamp.model.backend import Backend
+from verisamp.registry import registry
+from verisamp.trace import Kernel, Program
+
+from .job import Job, Seed, Starts, generator
+from .tally import GROUPS, Tally, group_sizes
+
+T = TypeVar("T")
+
+MAX_COUNT = 2**32 - 1  # of chains and of steps: Philox counts both in 32 bits
+MAX_THREADS = 1024
+MAX_BYTES = 8 << 30  # of the observations that `run` returns
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def checked_count(name: str, value: Any, least: int, most: int = MAX_COUNT) -> int:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if not (isinstance(value, numbers.Integral) and least <= int(value) <= most):
+        raise InputError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
+    return int(value)
+
+
+@dataclass
+class Engine:
+    """Runs programs. `progress` is told the fraction done of each simulation."""
+
+    backend: str = "numba"
+    threads: int | None = None
+    progress: Callable[[float], None] = lambda fraction: None
+
+    def __post_init__(self) -> None:
+        self.workers = _cores() if self.threads is None else checked_count("threads", self.threads, 1, MAX_THREADS)
+        self.require_backend()
+
+    def require_backend(self) -> None:
+        registry().backends[self.backend].arrays()
+
+    def run(
+        self, program: Program | Kernel, starts: Starts, chains: int, steps: int | Sequence[int], seed: Seed
+    ) -> np.ndarray:
+        """What each chain observes, with shape (chains, ...), or (chains, len(steps), ...) for a list of steps.
+
+        `starts` is an array with a row for each chain, or a function `(rng, count) -> rows`.
+        """
+        job = _job(program, starts, chains, steps, seed, summed=False)
+        shape = job.kernel.observe.gives.blanks[0].shape
+        if (size := 8 * job.chains * len(job.steps) * job.kernel.observe.outputs[0].size) > MAX_BYTES:
+            raise InputError(f"the result would take {size / 2**30:.0f} GiB, and the limit is {MAX_BYTES >> 30} GiB")
+        seen = np.empty((job.chains, len(job.steps), job.kernel.observe.outputs[0].size))
+        for first, block in self._blocks(job):
+            seen[first : first + job.block] = np.moveaxis(block, 2, 0)[: job.chains - first]
+        return seen.reshape(job.chains, *np.shape(steps), *shape)
+
+    def tally(
+        self, program: Program | Kernel, starts: Starts, chains: int, steps: int | Sequence[int], seed: Seed
+    ) -> Tally:
+        """As `run`, but summed over the chains as they finish, so that any number of them fits in memory."""
+        job = _job(program, starts, chains, steps, seed, summed=True)
+        sums = np.zeros((len(job.steps), job.kernel.observe.outputs[0].size, GROUPS))
+        for first, block in self._blocks(job):
+            with np.errstate(all="ignore"):
+                sums[..., first % GROUPS :][..., : block.shape[-1]] += block
+        shape = GROUPS, *np.shape(steps), *job.kernel.observe.gives.blanks[0].shape
+        return Tally(np.moveaxis(sums, 2, 0).reshape(shape), group_sizes(job.chains))
+
+    def map(self, function: Callable[[Any], T], items: Iterable[Any], workers: int | None = None) -> Iterator[T]:
+        """`function` of each item, in order, with only a few results waiting at a time."""
+        workers = workers or self.workers
+        if workers == 1:
+            yield from map(function, items)
+            return
+        pool = ThreadPoolExecutor(workers)
+        try:
+            yield from in_order((pool.submit(function, item) for item in items), 2 * workers)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def map_checks(self, function: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
+        """As `map`, for work that itself uses the engine. One such item already keeps this machine busy."""
+        return map(function, items)
+
+    def _blocks(self, job: Job) -> Iterator[tuple[int, np.ndarray]]:
+        blocks, size = job.blocks, job.block
+        results = (block for task in self.execute(job) for block in task)
+        for number, block in zip(blocks, results, strict=True):
+            self.progress((number + 1) / len(blocks))
+            yield number * size, block
+
+    def execute(self, job: Job) -> Iterator[list[np.ndarray]]:
+        backend, stop = backend_for(job.kernel, self.backend), threading.Event()
+        backend.load(job.kernel)
+        width, blocks = backend.width(job.kernel), job.blocks
+        together = max(1, width // job.block)
+        tasks = (blocks[k : k + together] for k in range(0, len(blocks), together))
+        # Untraced code holds the interpreter's lock, and need not be safe on threads.
+        workers = 1 if width or not job.kernel.compilable else self.workers
+        try:
+            yield from self.map(lambda task: job.run(task, backend, stop), tasks, workers)
+        finally:
+            stop.set()
+
+
+def in_order(futures: Iterable[Future[T]], window: int) -> Iterator[T]:
+    """The results of lazily submitted futures, of which at most `window` are pending."""
+    pending: deque[Future[T]] = deque()
+    for future in futures:
+        pending.append(future)
+        if len(pending) >= window:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+def backend_for(kernel: Kernel, name: str) -> Backend:
+    backend = registry().backends[name]
+    if backend.compiles and not kernel.compilable:
+        warnings.warn(
+            f"code that is not traced runs on the numpy back end, not on {name}", VerisampWarning, stacklevel=1
+        )
+        return registry().backends["numpy"]
+    return backend
+
+
+def _job(
+    program: Program | Kernel, starts: Starts, chains: int, steps: int | Sequence[int], seed: Seed, summed: bool
+) -> Job:
+    chains = checked_count("chains", chains, 1)
+    goals = [checked_count("steps", goal, 0) for goal in np.ravel(steps).tolist()]
+    if isinstance(program, Program):
+        program = program.trace((starts(generator(seed), 1) if callable(starts) else starts).shape[1])
+    return Job(program, starts, chains, goals, seed, summed)

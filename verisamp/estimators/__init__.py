@@ -1,0 +1,1 @@
+"""Quantities measured on simulated chains, with their sampling errors. No verdicts are given here."""

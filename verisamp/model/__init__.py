@@ -1,0 +1,1 @@
+"""The vocabulary: samplers, targets, metrics, back ends, claims and results."""

@@ -1,0 +1,94 @@
+"""`Report`: the results of a run of checks."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from verisamp.errors import InputError
+from verisamp.model.result import Result, Verdict
+
+from .document import Document
+from .terminal import Printable, number, table
+
+_COLOURS = {Verdict.FAIL: "bold red", Verdict.INCONCLUSIVE: "yellow", Verdict.PASS: "green", Verdict.SKIP: "dim"}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Report(Printable, Document):
+    """If every claim is true, the chance of any FAIL among `results` is at most `alpha`."""
+
+    alpha: float
+    results: list[Result]
+
+    @property
+    def verdict(self) -> Verdict:
+        found = {result.verdict for result in self.results}
+        return next((verdict for verdict in Verdict if verdict in found), Verdict.SKIP)
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == Verdict.PASS
+
+    def __bool__(self) -> bool:
+        """So that `assert vs.check(...)` cannot hold by accident."""
+        return self.passed
+
+    @property
+    def errors(self) -> list[str]:
+        """What users' or plugins' code raised, once each."""
+        return list(dict.fromkeys(result.reason for result in self.results if result.error))
+
+    @property
+    def status(self) -> int:
+        """The command's exit status."""
+        return 2 if self.errors else {Verdict.PASS: 0, Verdict.FAIL: 1}.get(self.verdict, 3)
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.results)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format": None, "verdict": self.verdict.value} | super().to_dict()
+
+    def __rich__(self) -> RenderableType:
+        rows = [
+            [result.sampler, result.target, result.claim, *_evidence(result), _label(result)] for result in self.results
+        ]
+        notes = [line for result in self.results if not result.error for line in _notes(result, len(self.results))]
+        counts = Counter(result.verdict for result in self.results)
+        tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+        summary = Text.assemble((self.verdict.upper(), _COLOURS[self.verdict]), f": {tally} (alpha = {self.alpha:g})")
+        headings = ["sampler", "target", "claim", "estimate", "constant", "steps", "verdict"]
+        return Group(table(headings, rows), "", *notes, *[""] * bool(notes), summary)
+
+
+class NothingChecked(InputError):
+    """Every check stopped on an error in a user's code. The message is the first of them."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(report.errors[0])
+        self.report = report
+
+
+def _label(result: Result) -> Text:
+    return Text("ERROR", "bold red") if result.error else Text(result.verdict.upper(), _COLOURS[result.verdict])
+
+
+def _evidence(result: Result) -> list[str]:
+    taus = sorted({point["tau"] for point in result.points if point.get("tau")})
+    steps = " to ".join(number(tau, 2) for tau in dict.fromkeys(taus[-1:] + taus[:1]))
+    estimate = "exact" if result.details.get("exact") else number(result.estimate)
+    return [estimate, number(result.details.get("constant")), steps]
+
+
+def _notes(result: Result, total: int) -> Iterator[Text]:
+    """A pass needs no words, unless the report is short or the pass has a caveat."""
+    caveat = result.details.get("caveat")
+    if result.verdict != Verdict.PASS or total <= 2 or caveat:
+        about = f" {result.sampler} on {result.target}, {result.claim}: "
+        yield Text.assemble(_label(result), about, result.reason, f". Note: {caveat}" if caveat else "")
+    if result.verdict == Verdict.FAIL:
+        yield Text(f"  replay: {result.replay}", "dim")

@@ -1,0 +1,84 @@
+"""Plans the checks of a run, and executes them."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from decimal import ROUND_DOWN, Context, Decimal
+from functools import cache
+from typing import Any
+
+from verisamp import specs
+from verisamp.checks.case import Case, Settings
+from verisamp.checks.kinds import kind_of
+from verisamp.engine import Engine
+from verisamp.errors import InputError, Unsupported
+from verisamp.model.claim import Claim
+from verisamp.model.potential import Potential
+from verisamp.model.result import Finding, Result, Verdict
+from verisamp.model.sampler import Sampler
+
+Progress = Callable[[str, float], None]  # told what is under way, and the fraction of the whole that is done
+
+
+@dataclass(frozen=True)
+class Group:
+    """Claims that share a sampler and a target, and so can share their work."""
+
+    sampler: Sampler
+    U: Potential
+    claims: list[Claim]
+
+
+def plan(samplers: Sequence[Sampler], targets: Sequence[Any], claims: Sequence[Claim]) -> list[Group]:
+    """Without claims, each sampler's own are checked. Without targets, each claim has its default ones."""
+    default = cache(specs.target)
+    chosen = [specs.target(target) for target in targets]
+    groups = []
+    for sampler in samplers:
+        if not (claims or sampler.claims):
+            raise InputError(f"{sampler.name} declares no claims; give one, as in --claim kl=2")
+        by_target: dict[Potential, list[Claim]] = {}
+        for claim in dict.fromkeys(claims or sampler.claims):
+            kind = kind_of(claim)
+            for U in chosen or map(default, kind.targets):
+                by_target.setdefault(U, []).append(claim)
+        groups += [Group(sampler, U, own) for U, own in by_target.items()]
+    return groups
+
+
+def execute(groups: Sequence[Group], settings: Settings, engine: Engine, progress: Progress) -> list[Result]:
+    """Each check gets an equal share of alpha, so that any false FAIL at all has at most that probability."""
+    total, done = sum(len(group.claims) for group in groups), 0
+    # The share is rounded down to a few digits, since replay commands quote it.
+    shared = replace(settings, alpha=float(Context(3, ROUND_DOWN).divide(Decimal(str(settings.alpha)), total)))
+
+    def run(group: Group) -> list[Result]:
+        nonlocal done
+        results, memo = [], dict[Any, Any]()
+        for claim in group.claims:
+            progress(f"{group.sampler.name} on {group.U.name}: {claim}", done / total)
+            results.append(_result(Case(group.sampler, group.U, claim, shared, engine, memo)))
+            done += 1
+        return results
+
+    return [result for results in engine.map_checks(run, groups) for result in results]
+
+
+def _result(case: Case) -> Result:
+    error = False
+    try:
+        finding = kind_of(case.claim).check(case)
+    except Unsupported as reason:
+        finding = Finding(verdict=Verdict.SKIP, reason=str(reason))
+    except InputError as reason:
+        finding, error = Finding(verdict=Verdict.INCONCLUSIVE, reason=str(reason)), True
+    about = {"sampler": case.sampler.name, "target": case.U.name, "claim": str(case.claim)}
+    return Result(**vars(finding), **about, seconds=case.seconds, replay=_replay(case), error=error)
+
+
+def _replay(case: Case) -> str:
+    words = ["verisamp", "check", case.sampler.spec, "--target", case.U.spec, "--claim", str(case.claim)]
+    for name, default in vars(Settings()).items():
+        if (value := getattr(case.settings, name)) != default:
+            words += ["--tau", ",".join(map(repr, value))] if name == "taus" else [f"--{name}={value}"]
+    return shlex.join(words + ["--backend", case.engine.backend] * (case.engine.backend != Engine.backend))

@@ -1,0 +1,1 @@
+"""Decision rules, as pure functions of numbers."""

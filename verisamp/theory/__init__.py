@@ -1,0 +1,1 @@
+"""Constants and exact rates from the literature, as pure functions."""
