@@ -21,6 +21,7 @@ from .trace import Noise as Noise
 from .trace import Program as Program
 
 __version__: str
+from .commands.bounds import bounds as bounds
 from .commands.check import check as check
 from .commands.law import law as law
 from .commands.listing import list as list

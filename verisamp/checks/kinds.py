@@ -9,6 +9,7 @@ from verisamp.model.claim import Claim
 from verisamp.model.result import Finding
 from verisamp.registry import registry, unknown
 
+from . import contraction, invariance, mixing
 from .case import Case
 from .order import check_order
 
@@ -30,6 +31,9 @@ _ORDER = Kind(check_order, ("logcosh", "skewed", "logcosh:d=2,rotated=true"), "r
 
 KINDS: dict[str, Kind] = {
     "weak": _ORDER,
+    "invariant": Kind(invariance.check_invariance, invariance.TARGETS, "none"),
+    "contracts": Kind(contraction.check_contraction, contraction.TARGETS, "optional"),
+    "mixes": Kind(mixing.check_mixing, mixing.TARGETS, "none"),
 }
 
 

@@ -9,7 +9,7 @@ import typer
 from verisamp import __version__
 from verisamp.errors import InputError, Unsupported, VerisampWarning
 
-from . import check, law, listing, sample
+from . import bounds, check, law, listing, sample
 
 app = typer.Typer(
     add_completion=False,
@@ -21,6 +21,7 @@ app = typer.Typer(
 app.command()(check.check)
 app.command()(law.law)
 app.command()(sample.sample)
+app.command()(bounds.bounds)
 app.command("list")(listing.listing)
 
 

@@ -16,7 +16,7 @@ from __future__ import annotations
 import hashlib
 import weakref
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -59,7 +59,7 @@ class Node:
     """One operation. Its operators build further nodes, and take Python numbers as literals."""
 
     __slots__ = ("__weakref__", "args", "data", "kind", "op", "size")
-    _interned: weakref.WeakValueDictionary[Any, Node] = weakref.WeakValueDictionary()
+    _interned: ClassVar[weakref.WeakValueDictionary[Any, Node]] = weakref.WeakValueDictionary()
 
     op: str
     args: tuple[Node, ...]

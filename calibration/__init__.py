@@ -1,0 +1,25 @@
+"""How often each method's verdicts are wrong, over many seeds. Run `python -m calibration --help`.
+
+Each module here that has a list `SCENARIOS` adds rows to the table.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """`vs.check(sampler, target, claim, **options)`, where the claim is known to be `true` or not.
+
+    `covers` is the true value of the result's estimate, if its interval should hold it.
+    A false claim's defect is at least twice the margin, and so must never pass.
+    """
+
+    method: str
+    label: str
+    sampler: Any
+    target: str
+    claim: str
+    true: bool = True
+    covers: float | None = None
+    options: dict[str, Any] = field(default_factory=dict)

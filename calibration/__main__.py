@@ -1,0 +1,51 @@
+import argparse
+import functools
+import importlib
+import pkgutil
+import time
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+
+import calibration
+import verisamp as vs
+
+ALPHA = 0.01
+
+_target = functools.cache(vs.target)
+
+
+def scenarios() -> list[calibration.Scenario]:
+    names = [module.name for module in pkgutil.iter_modules(calibration.__path__) if module.name != "__main__"]
+    return [row for name in names for row in getattr(importlib.import_module(f"calibration.{name}"), "SCENARIOS", [])]
+
+
+def trial(number: int, seed: int) -> tuple[vs.Verdict, bool, float]:
+    row, began = scenarios()[number], time.process_time()
+    (result,) = vs.check(row.sampler, _target(row.target), row.claim, alpha=ALPHA, seed=seed, threads=1, **row.options)
+    covered = row.covers is not None and result.interval and result.interval[0] <= row.covers <= result.interval[1]
+    return result.verdict, bool(covered), time.process_time() - began
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m calibration", description=f"Prints verdict rates at alpha = {ALPHA}.")
+    parser.add_argument("only", nargs="?", default="", help="run only the rows whose method or label has this text")
+    parser.add_argument("--seeds", type=int, default=1000, help="seeds for each true claim")
+    parser.add_argument("--fault-seeds", type=int, default=200, help="seeds for each false claim")
+    parser.add_argument("--processes", type=int)
+    options = parser.parse_args()
+    print("| Method | Case | Claim is | Seeds | PASS | FAIL | INCONCLUSIVE | Interval covers | Seconds each |")
+    print("|---|---|---|--:|--:|--:|--:|--:|--:|")
+    with ProcessPoolExecutor(options.processes) as pool:
+        for number, row in enumerate(scenarios()):
+            if options.only in f"{row.method} {row.label}":
+                seeds = range(options.seeds if row.true else options.fault_seeds)
+                trials = pool.map(functools.partial(trial, number), seeds, chunksize=5)
+                verdicts, covered, seconds = zip(*trials, strict=True)
+                counts = [Counter(verdicts)[verdict] for verdict in ("pass", "fail", "inconclusive")]
+                cells = [row.method, row.label, str(row.true).lower(), len(seeds), *counts]
+                cells += ["" if row.covers is None else sum(covered), f"{sum(seconds) / len(seeds):.2f}"]
+                print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,2 @@
+def bounds() -> None:
+    raise NotImplementedError
