@@ -4,7 +4,7 @@ import json
 import math
 import platform
 import sys
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass
 from importlib import metadata
 from typing import Any
 
@@ -29,7 +29,7 @@ class Document:
     versions: dict[str, str] = field(default_factory=_versions, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        return _plain({"format": FORMAT} | asdict(self))
+        return {"format": FORMAT} | _plain(self)
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2, allow_nan=False) + "\n"
@@ -44,6 +44,8 @@ class Document:
 
 def _plain(value: Any) -> Any:
     """Only JSON's own types, with null for what is not a finite number."""
+    if is_dataclass(value):
+        value = {f.name: getattr(value, f.name) for f in fields(value) if f.metadata.get("stored", True)}
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):
