@@ -13,6 +13,8 @@ import tempfile
 import threading
 import types
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -45,7 +47,9 @@ def directory() -> Path:
 def compiled(code: Code) -> Callable[..., None]:
     with _lock:
         if code.digest not in _loaded:
-            _loaded[code.digest] = _load_or_build(code)
+            # On the main thread Ctrl-C could land in one of LLVM's callbacks, where ctypes would swallow it.
+            with ThreadPoolExecutor(1) as aside:
+                _loaded[code.digest] = aside.submit(_load_or_build, code).result()
         return _loaded[code.digest]
 
 
@@ -66,26 +70,31 @@ def _load_or_build(code: Code) -> Callable[..., None]:
     recipe = [code.digest, _processor(), numba.__version__, sys.version, *sources]
     name = "kernel_" + hashlib.sha256("\0".join(recipe).encode()).hexdigest()[:32]
     home = directory() / name
-    if _is_intact(home):
-        return _jit(code, name, home)
     try:
-        home.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=home.parent, prefix="draft_") as scratch:
-            (draft := Path(scratch, name)).mkdir()
-            (draft / "stub.py").write_text(_STUB)
-            function = _jit(code, name, draft)
-            (draft / _CHECKSUM).write_text(_checksum(draft))
-            if not _is_intact(home):
-                shutil.rmtree(home, ignore_errors=True)
-                draft.rename(home)
-            return function
-    except OSError:  # the cache is read-only or full, or another process won the race
+        return _jit(code, name, home) if _is_intact(home) else _build(code, home)
+    except OSError:  # the cache is read-only or full
         return _jit(code, name, None)
 
 
+def _build(code: Code, home: Path) -> Callable[..., None]:
+    home.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=home.parent, prefix="draft_") as scratch:
+        (draft := Path(scratch, home.name)).mkdir()
+        (draft / "stub.py").write_text(_STUB)
+        function = _jit(code, home.name, draft)
+        (draft / _CHECKSUM).write_text(_checksum(draft))
+        if not _is_intact(home):
+            shutil.rmtree(home, ignore_errors=True)
+            with suppress(OSError):  # another process won the race
+                draft.rename(home)
+    return function
+
+
 def _checksum(folder: Path) -> str:
+    """It covers the folder's name too, so that one kernel's files are never taken for another's."""
     files = sorted(file for file in folder.rglob("*") if file.is_file() and file.name != _CHECKSUM)
-    return hashlib.sha256(b"".join(file.name.encode() + file.read_bytes() for file in files)).hexdigest()
+    contents = b"".join(os.fsencode(file.name) + file.read_bytes() for file in files)
+    return hashlib.sha256(folder.name.encode() + contents).hexdigest()
 
 
 def _is_intact(folder: Path) -> bool:

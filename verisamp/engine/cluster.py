@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import os
+import math
 import pickle
-import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,30 +17,31 @@ import numpy as np
 from verisamp.errors import InputError, VerisampWarning, describe
 from verisamp.registry import registry
 
+from . import worker
 from .engine import Engine, backend_for, in_order
-from .job import Job
+from .job import Job, split
 
 T = TypeVar("T")
 
-_CONNECT_SECONDS = 8
-_TASKS_PER_WORKER = 8
-_MAX_TASK_BLOCKS = 64
+_CONNECT_SECONDS = 6
+_TASK_CHAINS = 1 << 20  # enough to fill a GPU
+_PENDING = 4  # tasks for each of the workers' threads
 
 
 @contextmanager
 def connected(scheduler: Any) -> Iterator[Any]:
-    """A client for an address, closed afterwards. A client that the caller made is left open."""
+    """A client for an address or a cluster, closed afterwards. A client that the caller made is left open."""
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("a scheduler needs Dask: install verisamp's extra, pip install '.[dask]'") from None
+        raise InputError("a scheduler needs Dask: pip install 'dask[distributed]'") from None
     if isinstance(scheduler, Client):
         yield scheduler
         return
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {scheduler}: {describe(error)}") from None
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {scheduler!r}: {describe(error)}") from None
     with client:
         yield client
 
@@ -53,54 +54,82 @@ class ClusterEngine(Engine):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.workers = sum(self.client.nthreads().values())
-        if self.workers == 0:
+        if not self._count_workers():
             warnings.warn("the scheduler has no workers yet; waiting for one", VerisampWarning, stacklevel=1)
-            self.workers = 1
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return worker.WorkerEngine.here, (self.backend,)
 
     def require_backend(self) -> None:
         """The name must be known here, but only the workers need be able to run it."""
         registry().backends[self.backend]
 
     def map(self, function: Callable[[Any], T], items: Iterable[Any], workers: int | None = None) -> Iterator[T]:
-        import cloudpickle
-        from distributed import KilledWorker
-        from distributed.client import FutureCancelledError
-
-        try:
-            pickled = cloudpickle.dumps(function)
-        except (TypeError, pickle.PicklingError) as error:
-            raise InputError(f"the sampler or target cannot be sent to workers: {describe(error)}") from None
-        try:
-            yield from in_order(
-                (self.client.submit(_call, pickled, item, pure=False) for item in items), 4 * self.workers
-            )
-        except (KilledWorker, FutureCancelledError, ImportError) as error:
-            raise InputError(f"the cluster could not finish the work: {describe(error)}") from None
+        return self._spread(_pickled(function), items, alone=workers == 1)
 
     def map_checks(self, function: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
-        return Engine.map(self, function, items)
+        """Whole checks go to the workers if there are enough to go round. Otherwise their simulations do."""
+        items = list(items)
+        if len(items) < max(2, self._count_workers()):
+            return map(function, items)
+        try:
+            pickled = _pickled(function)
+        except InputError:  # it holds something of this process, such as a progress bar
+            return map(function, items)
+        return self._spread(pickled, items, alone=True)
 
-    def execute(self, job: Job) -> Iterator[list[np.ndarray]]:
-        blocks, size = job.blocks, job.block
-        together = min(-(-len(blocks) // (_TASKS_PER_WORKER * self.workers)), _MAX_TASK_BLOCKS)
-        tasks = (blocks[k : k + together] for k in range(0, len(blocks), together))
-        if callable(job.starts):
-            return self.map(partial(_run, job, self.backend), ((task, None) for task in tasks))
-        rows = job.starts
-        shares = ((task, rows[task.start * size : task.stop * size]) for task in tasks)
-        return self.map(partial(_run, replace(job, starts=rows[:0]), self.backend), shares)
+    def execute(self, job: Job) -> Generator[list[np.ndarray]]:
+        backend_for(job.kernel, self.backend)  # if it warns, it must do so here, where the user is
+        self._count_workers()
+        # Tasks are few, to fill a GPU, and equal. Two for each thread leave some for a worker that is faster.
+        rounds = max(2, math.ceil(len(job.blocks) / (job.together(_TASK_CHAINS) * self.workers)))
+        tasks = split(job.blocks, math.ceil(len(job.blocks) / (rounds * self.workers)))
+        rows, size = job.starts, job.block
+        shares = ((task, None if callable(rows) else rows[task.start * size : task.stop * size]) for task in tasks)
+        bare = job if callable(rows) else replace(job, starts=rows[:0])
+        run = _pickled(partial(worker.run_blocks, bare, self.backend))
+        return self._spread(run, shares, alone=not job.kernel.compilable)
+
+    def _count_workers(self) -> int:
+        """The number of worker processes, which come and go. `workers` is set to their threads."""
+        with _reporting():
+            threads = self.client.nthreads()
+        self.workers = sum(threads.values()) or 1
+        return len(threads)
+
+    def _spread(self, function: bytes, items: Iterable[Any], alone: bool) -> Generator[Any]:
+        with _reporting():
+            # As a task of its own, the function travels once, and can be made again if a worker dies.
+            shared = self._submit(bytes, function)
+            futures = (self._submit(worker.call, shared, _pickled(item), alone) for item in items)
+            with closing(in_order(futures, _PENDING * self.workers)) as results:
+                for result, messages in results:
+                    for message in messages:
+                        warnings.warn(message, VerisampWarning, stacklevel=1)
+                    yield result
+
+    def _submit(self, *task: Any) -> Any:
+        with warnings.catch_warnings():  # Dask would have starts scattered, but those are lost with a worker
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self.client.submit(*task, pure=False)
 
 
-_unpickled = lru_cache(maxsize=8)(pickle.loads)  # so that a worker lowers each kernel once
+@contextmanager
+def _reporting() -> Iterator[None]:
+    from distributed import KilledWorker
+    from distributed.client import ClosedClientError
+
+    try:
+        yield
+    except (KilledWorker, CancelledError, ClosedClientError, OSError) as error:
+        raise InputError(f"the cluster could not finish the work: {describe(error)}") from None
 
 
-def _call(pickled: bytes, item: Any) -> Any:
-    return _unpickled(pickled)(item)
+def _pickled(value: Any) -> bytes:
+    """Code from a user's file or a notebook is sent whole, and only the workers unpack it."""
+    import cloudpickle
 
-
-def _run(job: Job, backend: str, task: tuple[range, np.ndarray | None]) -> list[np.ndarray]:
-    blocks, rows = task
-    if rows is not None:
-        job = replace(job, starts=rows, first_row=blocks.start * job.block)
-    return job.run(blocks, backend_for(job.kernel, os.environ.get("VERISAMP_BACKEND", backend)), threading.Event())
+    try:
+        return cloudpickle.dumps(value)
+    except (TypeError, ValueError, pickle.PicklingError) as error:
+        raise InputError(f"the sampler or target cannot be sent to workers: {describe(error)}") from None

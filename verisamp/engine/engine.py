@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 import numbers
 import os
 import threading
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -19,7 +21,7 @@ from verisamp.model.backend import Backend
 from verisamp.registry import registry
 from verisamp.trace import Kernel, Program
 
-from .job import Job, Seed, Starts, generator
+from .job import Job, Seed, Starts, generator, split
 from .tally import GROUPS, Tally, group_sizes
 
 T = TypeVar("T")
@@ -54,7 +56,7 @@ class Engine:
         self.require_backend()
 
     def require_backend(self) -> None:
-        registry().backends[self.backend].arrays()
+        registry().backends[self.local_backend()].arrays()
 
     def run(
         self, program: Program | Kernel, starts: Starts, chains: int, steps: int | Sequence[int], seed: Seed
@@ -68,8 +70,11 @@ class Engine:
         if (size := 8 * job.chains * len(job.steps) * job.kernel.observe.outputs[0].size) > MAX_BYTES:
             raise InputError(f"the result would take {size / 2**30:.0f} GiB, and the limit is {MAX_BYTES >> 30} GiB")
         seen = np.empty((job.chains, len(job.steps), job.kernel.observe.outputs[0].size))
-        for first, block in self._blocks(job):
+
+        def keep(first: int, block: np.ndarray) -> None:
             seen[first : first + job.block] = np.moveaxis(block, 2, 0)[: job.chains - first]
+
+        self._collect(job, keep)
         return seen.reshape(job.chains, *np.shape(steps), *shape)
 
     def tally(
@@ -78,14 +83,20 @@ class Engine:
         """As `run`, but summed over the chains as they finish, so that any number of them fits in memory."""
         job = _job(program, starts, chains, steps, seed, summed=True)
         sums = np.zeros((len(job.steps), job.kernel.observe.outputs[0].size, GROUPS))
-        for first, block in self._blocks(job):
+
+        def add(first: int, block: np.ndarray) -> None:
             with np.errstate(all="ignore"):
                 sums[..., first % GROUPS :][..., : block.shape[-1]] += block
+
+        self._collect(job, add)
         shape = GROUPS, *np.shape(steps), *job.kernel.observe.gives.blanks[0].shape
         return Tally(np.moveaxis(sums, 2, 0).reshape(shape), group_sizes(job.chains))
 
     def map(self, function: Callable[[Any], T], items: Iterable[Any], workers: int | None = None) -> Iterator[T]:
-        """`function` of each item, in order, with only a few results waiting at a time."""
+        """`function` of each item, in order, with only a few results waiting at a time.
+
+        `workers=1` is for code that is not safe on threads: each process then runs one item at a time.
+        """
         workers = workers or self.workers
         if workers == 1:
             yield from map(function, items)
@@ -94,42 +105,59 @@ class Engine:
         try:
             yield from in_order((pool.submit(function, item) for item in items), 2 * workers)
         finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+            pool.shutdown(wait=False)
 
     def map_checks(self, function: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
         """As `map`, for work that itself uses the engine. One such item already keeps this machine busy."""
         return map(function, items)
 
-    def _blocks(self, job: Job) -> Iterator[tuple[int, np.ndarray]]:
-        blocks, size = job.blocks, job.block
-        results = (block for task in self.execute(job) for block in task)
-        for number, block in zip(blocks, results, strict=True):
-            self.progress((number + 1) / len(blocks))
-            yield number * size, block
+    def _collect(self, job: Job, take: Callable[[int, np.ndarray], None]) -> None:
+        """Hand each block to `take`, in order, with the number of its first chain."""
+        # Closed here and not when collected: a traceback would keep the workers running.
+        with closing(self.execute(job)) as tasks:
+            results = (block for task in tasks for block in task)
+            for number, block in zip(job.blocks, results, strict=True):
+                take(number * job.block, block)
+                self.progress((number + 1) / len(job.blocks))
 
-    def execute(self, job: Job) -> Iterator[list[np.ndarray]]:
-        backend, stop = backend_for(job.kernel, self.backend), threading.Event()
-        backend.load(job.kernel)
-        width, blocks = backend.width(job.kernel), job.blocks
-        together = max(1, width // job.block)
-        tasks = (blocks[k : k + together] for k in range(0, len(blocks), together))
+    def execute(self, job: Job) -> Generator[list[np.ndarray]]:
+        backend, stop = backend_for(job.kernel, self.local_backend()), threading.Event()
+        backend.load(job.kernel)  # before the threads would each lower it
+        width = backend.width(job.kernel)
         # Untraced code holds the interpreter's lock, and need not be safe on threads.
         workers = 1 if width or not job.kernel.compilable else self.workers
+
+        def run(blocks: range) -> list[np.ndarray]:
+            return job.run(blocks, backend, lambda: stop.is_set() or self.cancelled())
+
         try:
-            yield from self.map(lambda task: job.run(task, backend, stop), tasks, workers)
+            yield from self.map(run, split(job.blocks, job.together(width)), workers)
         finally:
             stop.set()
 
+    def local_backend(self) -> str:
+        """The back end that runs in this process."""
+        return self.backend
 
-def in_order(futures: Iterable[Future[T]], window: int) -> Iterator[T]:
-    """The results of lazily submitted futures, of which at most `window` are pending."""
+    def cancelled(self) -> bool:
+        """Whether another process has called the work off. Here Ctrl-C does that, by raising."""
+        return False
+
+
+def in_order(futures: Iterable[Future[T]], window: int) -> Generator[T]:
+    """The results of lazily submitted futures, of which at most `window` are pending. Leaving early cancels those."""
     pending: deque[Future[T]] = deque()
-    for future in futures:
-        pending.append(future)
-        if len(pending) >= window:
-            yield pending.popleft().result()
-    while pending:
-        yield pending.popleft().result()
+    remaining = iter(futures)
+    try:
+        while True:
+            pending.extend(itertools.islice(remaining, window - len(pending)))
+            if not pending:
+                return
+            yield pending[0].result()
+            pending.popleft()
+    finally:
+        for future in reversed(pending):
+            future.cancel()
 
 
 def backend_for(kernel: Kernel, name: str) -> Backend:
@@ -147,6 +175,10 @@ def _job(
 ) -> Job:
     chains = checked_count("chains", chains, 1)
     goals = [checked_count("steps", goal, 0) for goal in np.ravel(steps).tolist()]
+    if not goals or goals != sorted(goals):
+        raise InputError(f"steps must be one number, or several in rising order, not {goals}")
+    if not callable(starts) and len(starts) < chains:
+        raise InputError(f"{chains} chains need as many starts, not {len(starts)}")
     if isinstance(program, Program):
         program = program.trace((starts(generator(seed), 1) if callable(starts) else starts).shape[1])
     return Job(program, starts, chains, goals, seed, summed)

@@ -26,10 +26,13 @@ class Backend(Protocol):
         """Roughly the `Kernel.cost` done in a second by one launch. It keeps launches short, for Ctrl-C."""
 
     def arrays(self) -> Any:
-        """The module, like NumPy, that makes its buffers. Raise `InputError` if it cannot run here."""
+        """NumPy, or a module like CuPy, to make its buffers. Raise `InputError` if it cannot run here."""
 
     def width(self, kernel: Kernel) -> int:
-        """How many chains a launch should take, or 0 to run single blocks on as many threads as there are."""
+        """The most chains that a launch on a device should take, or 0 to run a launch on each of the host's threads."""
 
     def load(self, kernel: Kernel) -> Launcher:
-        """A function `(launch, source, target)` of C-ordered float64 buffers with shape (rows, chains)."""
+        """A function `(launch, source, target)` of C-ordered float64 buffers with shape (rows, chains).
+
+        It returns once the work is done.
+        """
