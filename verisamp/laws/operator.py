@@ -11,8 +11,10 @@ from scipy.sparse.linalg import LinearOperator, bicgstab
 
 from .grid import Grid, Unresolved
 from .outcomes import NotANumber, Outcome, Probe
+from .sources import Sources
 from .splines import sharpening, spread
 
+_MAX_SOURCES = 600_000
 _MAX_IMAGES = 40_000_000
 _MAX_WORK = 2e10  # steps times nodes times the splines that reach a node, for a law at a finite time in 2-D
 
@@ -51,9 +53,14 @@ class Smooth(Operator):
     def __init__(self, probe: Probe, grid: Grid) -> None:
         self.grid = grid
         self._outcomes = probe.outcomes(smooth_nodes=4 + 2 * min(grid.level, 2))
+        target = grid.target(probe.chain.U).mass.ravel()
+        ends = np.array([probe(grid.nodes, np.zeros(probe.move.normals), o.uniforms) for o in self._outcomes])
+        self._sources = Sources(grid, ends, target > grid.accuracy.spectrum * target.max())
+        if len(self._sources.nodes) > _MAX_SOURCES:
+            raise Unresolved("the step stretches space too much for a grid to follow")
         self._parts, made, sharpen = [], [], sharpening(grid)
         for outcome in self._outcomes:
-            images, weights = _images(probe, grid, outcome)
+            images, weights = _images(probe, grid, self._sources.nodes, outcome)
             # Outcomes often differ only in where the noise goes, and can then share the push.
             push = next((push for known, push in made if np.array_equal(known, images)), None)
             if push is None:
@@ -65,8 +72,7 @@ class Smooth(Operator):
         grid, total = self.grid, np.zeros(())
         for before, push, after in self._parts:
             blurred = mass if before is None else grid.mass(grid.spectrum(mass) * before)
-            pushed = (push @ blurred.reshape(-1, grid.size).T).T
-            total = total + grid.spectrum(pushed.reshape(mass.shape)) * after
+            total = total + grid.spectrum((push @ self._sources.masses(blurred)).T.reshape(mass.shape)) * after
         return grid.mass(total)
 
     def stationary(self, guess: np.ndarray) -> np.ndarray:
@@ -106,22 +112,23 @@ class Smooth(Operator):
         return guess + scale * precondition(solution)
 
 
-def _images(probe: Probe, grid: Grid, outcome: Outcome) -> tuple[np.ndarray, np.ndarray]:
-    """Where each node goes at each node of the inner normals, and the weights of those."""
+def _images(probe: Probe, grid: Grid, sources: np.ndarray, outcome: Outcome) -> tuple[np.ndarray, np.ndarray]:
+    """Where each source goes at each node of the inner normals, and the weights of those."""
     draws, weights = np.zeros((1, probe.move.normals)), np.ones(1)
     for k, gain in zip(outcome.inner, outcome.gains.T, strict=True):
         # The trapezoidal rule must integrate the finest wave that the grid holds, stretched by the gain.
         spacing = 2 * math.pi / (1.5 * math.pi * float((gain / grid.spacing).max()) + 8)
         reach = int(math.sqrt(2 * grid.accuracy.depth) / spacing)
-        if (2 * reach + 1) * len(draws) * grid.size > _MAX_IMAGES:
+        if (2 * reach + 1) * len(draws) * len(sources) > _MAX_IMAGES:
             raise Unresolved("its noise needs too many quadrature nodes at this step size")
         nodes = spacing * np.arange(-reach, reach + 1)
         draws = (draws[:, None] + nodes[:, None] * np.eye(probe.move.normals)[k]).reshape(-1, draws.shape[1])
         draws = draws[(draws**2).sum(axis=1) <= 2 * grid.accuracy.depth]
         weights = np.exp(-(draws**2).sum(axis=1) / 2)
-    images = probe(grid.nodes[:, None], draws, outcome.uniforms)
+    images = probe(sources[:, None], draws, outcome.uniforms)
     # Overflow, far out and at a large step, is escape. A NaN where the chain does go is a fault.
-    lost = (np.isnan(images).any(axis=2) @ weights) * grid.target(probe.chain.U).mass.ravel()
-    if lost.sum() > 1e-14 * weights.sum():
-        raise NotANumber(f"the step returns NaN from x = {np.array2string(grid.nodes[lost.argmax()], precision=3)}")
+    if (broken := np.isnan(images).any(axis=2) @ weights / weights.sum()).any():
+        density = probe.chain.U.log_density(sources)
+        if (lost := broken * np.exp(density - density.max())).max() > 1e-12:
+            raise NotANumber(f"the step returns NaN from x = {np.array2string(sources[lost.argmax()], precision=3)}")
     return images, weights / weights.sum()

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,9 +20,11 @@ from verisamp.model.start import Start
 
 from .accept import AcceptReject
 from .diffusion import diffuse
-from .grid import Grid, Unresolved, touches_wall
+from .grid import Accuracy, Grid, Unresolved, touches_wall
 from .operator import Operator, Smooth
 from .outcomes import NotANumber, Probe
+
+T = TypeVar("T")
 
 MAX_STEPS = 10**9
 _EXTRA_GRIDS = {1: 2, 2: 1}  # to try for a metric that has not settled although the law has
@@ -90,7 +93,7 @@ class Problem:
     horizon: float | None = None
     start: Start = field(default_factory=Start)
     against_target: bool = False  # rather than against the diffusion at the same time
-    _diffused: dict[object, Law] = field(default_factory=dict)
+    _memo: dict[Hashable, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.sampler.dynamics == "pdmp":
@@ -110,7 +113,12 @@ class Problem:
         return 1 if self.U.dim == 1 or self.U.graphs.obstacle else None
 
     def probe(self, tau: float) -> Probe:
-        return Probe(Chain(self.sampler, self.U, tau), self.grid.box)
+        return self._once(tau, lambda: Probe(Chain(self.sampler, self.U, tau), self.grid.box))
+
+    def _once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key not in self._memo:
+            self._memo[key] = compute()
+        return self._memo[key]
 
     def operator(self, probe: Probe, grid: Grid) -> Operator:
         if touches_wall(self.U) and not (probe.accepts and self.horizon is None):
@@ -132,10 +140,9 @@ class Problem:
                 return Resolution(tau, fine, fine.size, {metric.name: 0.0 for metric in metrics}, exact=True)
             errors.append(float(np.abs(fine.bias - coarse.bias_on(fine.law)).sum() / 2))
             if errors[-1] < 10 * accuracy.agreement * fine.size:
-                values = {metric.name: (fine.distance(metric), coarse.distance(metric)) for metric in metrics}
-                agreed = {name: a for name, (a, b) in values.items() if abs(a - b) <= accuracy.agreement * a < math.inf}
+                agreed = {m.name: value for m in metrics if (value := _agreed(m, coarse, fine, accuracy)) is not None}
                 best, extra = Resolution(tau, fine, errors[-1], agreed), extra - 1
-                if len(agreed) == len(values) or extra < 0:
+                if len(agreed) == len(metrics) or extra < 0:
                     break
             elif len(errors) > 2 and errors[-1] > errors[-3] / accuracy.growth**4:
                 break  # for a smooth law, the error falls far faster
@@ -147,7 +154,7 @@ class Problem:
         """Solutions on successive grids, of which the finer holds all but a negligible part of the mass."""
         grid, coarse, walled, escaping = self.grid, None, touches_wall(self.U), False
         while grid.size <= grid.accuracy.max_nodes:
-            fine = self._solve(probe, grid)
+            fine = self._once((probe.chain.tau, grid.level), partial(self._solve, probe, grid))
             negligible = 1e-3 * grid.accuracy.agreement * fine.size
             spilling = (grid.rim(fine.law.mass) > negligible + 1e-14) & (not walled)
             escaping = fine.escaped > negligible + 1e-13
@@ -174,15 +181,22 @@ class Problem:
             mass = operator.evolve(start.mass, steps)
             escaped = max(abs(1 - mass.sum()) - 4e-16 * steps, 0)
             if not self.against_target:
-                if (key := (grid.box.tobytes(), grid.counts, steps * tau)) not in self._diffused:
-                    self._diffused[key] = diffuse(self.U, grid, start, steps * tau)
-                truth = self._diffused[key]
+                key = grid.box.tobytes(), grid.counts, steps * tau
+                truth = self._once(key, partial(diffuse, self.U, grid, start, steps * tau))
         if not (np.isfinite(mass).all() and mass.sum() > 0):
             raise Unresolved("all the mass leaves every box; the step is unstable")
         return Solution(Law(grid.axes, _denoised(mass / mass.sum(), truth.mass)), truth, float(escaped))
 
 
 def _denoised(mass: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """Where both are below the noise, which negative masses reveal, the law is taken to be the truth."""
-    floor = -4 * mass.min()
-    return np.maximum(np.where((mass < floor) & (truth < floor), truth, mass), 0)
+    """Negative masses reveal the noise. In the tails, where it would swamp KL, a bias that small is taken as nil."""
+    noise = -4 * mass.min()
+    return np.maximum(np.where((np.abs(mass - truth) < noise) & (truth < 1e3 * noise), truth, mass), 0)
+
+
+def _agreed(metric: Metric, coarse: Solution, fine: Solution, accuracy: Accuracy) -> float | None:
+    """The distance if both grids give it. It is 0 if the metric is blind to this bias, as by a symmetry."""
+    first, second = coarse.distance(metric), fine.distance(metric)
+    if abs(second) < min(10 * accuracy.rounding, 1e-4 * fine.size) ** metric.power and not metric.separates:
+        return 0.0
+    return second if abs(first - second) <= accuracy.agreement * second < math.inf else None

@@ -18,6 +18,7 @@ class Metric:
     name: str
     function: Callable[[Law, Law], float]
     power: float
+    separates: bool = False
     summary: str = ""
 
     def __call__(self, law: Law, truth: Law) -> float:
@@ -25,8 +26,13 @@ class Metric:
             return float(self.function(law, truth))
 
 
-def metric(*, power: float, name: str | None = None) -> Callable[[Callable[[Law, Law], float]], Metric]:
-    """Declare `function(law, truth)` a metric. `power` is 2 for KL and its like, and 1 for a norm."""
+def metric(
+    *, power: float, separates: bool = False, name: str | None = None
+) -> Callable[[Callable[[Law, Law], float]], Metric]:
+    """Declare `function(law, truth)` a metric. `power` is 2 for KL and its like, and 1 for a norm.
+
+    It `separates` laws if it sees every difference between them. Only then can sampling decide its order.
+    """
     if not power > 0:
         raise InputError(f"a metric's power must be positive, not {power}")
-    return lambda function: Metric((name or function.__name__).lower(), function, power, summary_of(function))
+    return lambda code: Metric((name or code.__name__).lower(), code, power, separates, summary_of(code))
