@@ -5,6 +5,7 @@ from .hookspecs import hookimpl as hookimpl
 from .model.backend import LANES as LANES
 from .model.backend import Backend as Backend
 from .model.backend import Launcher as Launcher
+from .model.chain import RateBoundViolated as RateBoundViolated
 from .model.law import Law as Law
 from .model.metric import Metric as Metric
 from .model.metric import metric as metric
@@ -16,9 +17,14 @@ from .model.result import Verdict as Verdict
 from .model.sampler import black_box as black_box
 from .model.sampler import sampler as sampler
 from .specs import target as target
+from .theory.process import RATES as RATES
+from .theory.process import Process as Process
+from .theory.process import Regularity as Regularity
 from .trace import Array as Array
 from .trace import Noise as Noise
 from .trace import Program as Program
+from .trace.enclosure import Enclosure as Enclosure
+from .trace.enclosure import enclose as enclose
 
 __version__: str
 from .commands.bounds import bounds as bounds

@@ -5,9 +5,10 @@ from collections.abc import Callable
 import verisamp as vs
 
 from .gaussians import gaussian, mixture
-from .products import double_well, logcosh, logistic, skewed, truncated
+from .products import double_well, logcosh, logistic, power, skewed, torus, truncated
+from .radial import radial
 
 
 @vs.hookimpl
 def verisamp_potentials() -> list[Callable[..., vs.Potential]]:
-    return [logcosh, double_well, logistic, mixture, gaussian, skewed, truncated]
+    return [logcosh, double_well, logistic, mixture, gaussian, skewed, truncated, power, radial, torus]

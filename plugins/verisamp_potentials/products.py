@@ -1,7 +1,8 @@
 """One-dimensional targets, their products in any dimension, and rotations of those.
 
 `logcosh`, `double_well` and `logistic` are those of Li, Wang and Wang, "Ergodicity and error estimate of
-laws for a random splitting Langevin Monte Carlo", section 6.
+laws for a random splitting Langevin Monte Carlo", section 6. The PDMP paper is Andrieu, Durmus, Nüsken and
+Roussel, "Hypocoercivity of piecewise deterministic Markov process-Monte Carlo".
 """
 
 import math
@@ -13,6 +14,7 @@ import numpy as np
 
 import verisamp as vs
 
+from .radial import require_convex_power
 from .rotation import rotation
 
 
@@ -21,7 +23,9 @@ def product(u: Callable[[vs.Array], vs.Array], d: int, beta: float, rotated: boo
     factor = vs.potential(lambda x: np.sum(u(x)), beta=beta, **fields)
     if d == 1 and not rotated:
         return factor
-    plain = replace(factor, dim=d, draws=lambda rng, count: factor.draw(rng, count * d).reshape(count, d))
+    plain = replace(
+        factor, dim=d, factor=factor, rotated=rotated, draws=lambda rng, n: factor.draw(rng, n * d).reshape(n, d)
+    )
     if not rotated:
         return plain
     Q = rotation(d)
@@ -69,3 +73,15 @@ def skewed(d: int = 1, beta: float = 1.0, rotated: bool = False) -> vs.Potential
 def truncated(d: int = 1, beta: float = 1.0) -> vs.Potential:
     """x^2/2 on [-1, 1.5]: much of the mass lies near a wall."""
     return product(lambda x: x**2 / 2, d, beta, False, support=(-1.0, 1.5))
+
+
+def power(d: int = 1, beta: float = 1.0, p: float = 2.0, rotated: bool = False) -> vs.Potential:
+    """(1 + x^2)^p / 2 in each coordinate: tails that are lighter than a Gaussian's. Lemma 40 of the PDMP paper."""
+    require_convex_power(p)
+    return product(lambda x: (1 + x**2) ** p / 2, d, beta, rotated, curvature=(p, math.inf if p > 1 else p))
+
+
+def torus(d: int = 1, beta: float = 1.0) -> vs.Potential:
+    """cos(2 pi x) + sin(4 pi x) / 2 in each coordinate, with period 1: smooth, and with no symmetry."""
+    fields = {"support": (0.0, 1.0), "periodic": True, "curvature": (-12 * math.pi**2, 12 * math.pi**2)}
+    return product(lambda x: np.cos(2 * math.pi * x) + np.sin(4 * math.pi * x) / 2, d, beta, False, **fields)

@@ -13,8 +13,8 @@ from verisamp.engine import GROUPS, MAX_COUNT, Engine, Seed, Starts, Tally, chec
 from verisamp.errors import InputError, blaming
 from verisamp.model.chain import Chain, checked_step_size
 from verisamp.model.potential import Potential
-from verisamp.model.sampler import Sampler, part_of, position
-from verisamp.trace import Array, Program, trace
+from verisamp.model.sampler import Sampler, position
+from verisamp.trace import Array, Noise, Program, trace
 
 _BOX_FLOATS = 1 << 19  # a black box gets at most this many numbers a call
 
@@ -40,7 +40,8 @@ class Walk:
         """The positions after `steps` steps, with shape (chains, d)."""
         if not self.sampler.black_box:
             program, launches = self._program(steps, lambda before, after: after)
-            return self.engine.run(program, starts, chains, launches, seed)
+            seen = self.engine.run(program, starts, chains, launches, seed)
+            return self._vetted(seen, chains, (self.U.dim,))
         units = -(-checked_count("chains", chains, 1) // self.walkers)
         if not callable(starts) and chains % self.walkers:
             raise InputError(f"{self.sampler.name} moves {self.walkers} walkers together; give a multiple of that")
@@ -51,10 +52,11 @@ class Walk:
         self, observe: Callable[[Array, Array], Array], starts: Starts, units: int, steps: int, seed: Seed
     ) -> Tally:
         """Sums of `observe(start, end)`, which is traced for one chain. A unit's walkers are averaged."""
-        if not self.sampler.black_box:
-            program, launches = self._program(steps, observe)
-            return self.engine.tally(program, starts, units, launches, seed)
         observer, walkers = trace(observe, *self.U.probes[:2]), self.walkers
+        if not self.sampler.black_box:
+            program, launches = self._program(steps, observer)
+            seen = self.engine.tally(program, starts, units, launches, seed)
+            return Tally(self._vetted(seen.sums, units, observer.gives.blanks[0].shape), seen.counts)
 
         def sums(before: np.ndarray, after: np.ndarray) -> Tally:
             seen = observer.batch(before, after)
@@ -68,15 +70,30 @@ class Walk:
         return Chain(self.sampler, self.U, self.tau)
 
     def _program(self, steps: int, observe: Callable[[Array, Array], Array]) -> tuple[Program, int]:
-        timed = self.sampler.dynamics == "pdmp" and checked_count("steps", steps, 0) > 0
-        chain = Chain(self.sampler, self.U, steps * self.tau) if timed else self.chain
+        chain, goal = self.chain, checked_count("steps", steps, 0) * self.tau
+
+        def init(x: Array, noise: Noise) -> tuple[Array, Any]:
+            state = chain.init(x, noise=noise)
+            return x, state._replace(goal=goal) if chain.timed else state
+
+        def seen(pair: tuple[Array, Any]) -> Array:
+            values = observe(pair[0], self.U.wrap(position(pair[1])))
+            return np.concatenate([np.ravel(values), pair[1].troubles]) if chain.timed else values
+
         program = Program(
-            init=lambda x, noise: (x, chain.init(x, noise=noise)),
+            init=init,
             step=lambda pair, noise: (pair[0], chain.step(pair[1], noise=noise)),
-            observe=lambda pair: observe(pair[0], position(pair[1])),
-            until=(lambda pair: ~(part_of(pair[1], "t") < chain.tau)) if timed else None,
+            observe=seen,
+            until=(lambda pair: pair[1].arrived | np.any(pair[1].troubles)) if chain.timed else None,
         )
-        return program, MAX_COUNT if timed else steps
+        return program, MAX_COUNT if chain.timed else steps
+
+    def _vetted(self, rows: np.ndarray, chains: int, shape: tuple[int, ...]) -> np.ndarray:
+        """A PDMP's observations end with its troubles, none of which is passed over."""
+        if not self.chain.timed:
+            return rows
+        self.chain.require_untroubled(rows[:, -2:].sum(axis=0), chains)
+        return np.ascontiguousarray(rows[:, :-2]).reshape(len(rows), *shape)
 
     def _batches(self, starts: Starts, units: int, steps: int, seed: Seed, summary: Callable[..., Any]) -> Any:
         box, walkers = BlackBox(self.sampler, self.U, self.walkers), self.walkers
@@ -114,4 +131,4 @@ class BlackBox:
             raise InputError(f"{name} must return positions of shape {given.shape}, but returns {got}")
         if not np.array_equal(given.ravel(), starts.ravel()):
             raise InputError(f"{name} changes its input x0; work on a copy")
-        return ends.reshape(starts.shape)
+        return self.U.wrap(ends.reshape(starts.shape))

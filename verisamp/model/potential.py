@@ -7,12 +7,14 @@ import numbers
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
 from verisamp.errors import InputError, Unsupported
+from verisamp.theory.process import Regularity
 from verisamp.trace import Function, is_traced
+from verisamp.trace.enclosure import enclose
 
 from . import energy, survey
 from .line import Line
@@ -23,6 +25,20 @@ MAX_DIM = 100_000
 
 Draws = Callable[[np.random.Generator, int], np.ndarray]
 Flow = Callable[[Any, float], Any]
+
+
+class Quadratic(NamedTuple):
+    """U is half the sum of `curvatures` times the squares of `along_axes(x - centre)`, plus a constant."""
+
+    centre: np.ndarray
+    curvatures: np.ndarray
+    axes: np.ndarray | None  # one a column, or None for the coordinates
+
+    def along_axes(self, x: Any) -> Any:
+        return x if self.axes is None else x @ self.axes
+
+    def from_axes(self, y: Any) -> Any:
+        return y if self.axes is None else self.axes @ y
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +55,11 @@ class Potential:
     drift_map: Flow | None = None
     exact_flow: Flow | None = None
     curvature: tuple[float, float] | None = None
+    periodic: bool = False
+    forces: Callable[[Any], Any] | None = None
+    regularity: Regularity | None = None
+    factor: Potential | None = None
+    rotated: bool = False
     summary: str = field(default="", repr=False)
     spec: str = field(default="", repr=False)  # finds it again from a command line, if anything does
 
@@ -48,6 +69,8 @@ class Potential:
             raise InputError(f"beta must be positive and finite, not {self.beta!r}")
         if not np.all(np.less(*self.bounds)):
             raise InputError(f"the support of {self.name} is empty: {self.support}")
+        if self.periodic and not np.isfinite(self.bounds).all():
+            raise InputError(f"{self.name} is periodic, so its support must be one period, as in support=(0, 1)")
 
     def value(self, x: Any) -> Any:
         """U at one point, with shape (d,), or at a batch, with shape (..., d). Infinite off the support."""
@@ -88,6 +111,31 @@ class Potential:
         except (TypeError, ValueError):
             raise InputError(f"support must be (low, high), each a number or {self.dim} of them") from None
         return low, high
+
+    @property
+    def has_walls(self) -> bool:
+        return not self.periodic and bool(np.isfinite(self.bounds).any())
+
+    def wrap(self, x: Any) -> Any:
+        """On a torus, the same point within the support. Elsewhere, x itself."""
+        low, high = self.bounds
+        return np.clip(low + (x - low) % (high - low), low, high) if self.periodic else x
+
+    @cached_property
+    def quadratic(self) -> Quadratic | None:
+        """The principal axes, if the target is a Gaussian. That is read from the graph of its gradient."""
+        zero = np.zeros(self.dim)
+        if np.isfinite(self.bounds).any() or not self.graphs.grad.compilable:
+            return None
+        line = enclose(lambda t, x, v: self.grad(x + t * v), zero, zero)
+        if not line.exact:
+            return None
+        pull, diagonal = line(1.0, zero, zero + 1)
+        probe = np.random.default_rng(0).normal(size=self.dim)
+        if np.allclose(line(1.0, zero, probe)[1], diagonal * probe, rtol=1e-12, atol=0):
+            return Quadratic(-pull / diagonal, diagonal, None)
+        curvatures, axes = np.linalg.eigh([line(1.0, zero, unit)[1] for unit in np.eye(self.dim)])
+        return Quadratic(-axes @ (pull @ axes / curvatures), curvatures, axes)
 
     def log_density(self, x: np.ndarray) -> np.ndarray:
         """-beta U on a batch, with no mass where U is NaN."""
@@ -146,6 +194,10 @@ def potential(
     drift_map     `(x, t) -> x`, following dx/dt = -grad U to second order; splittings prefer it to Heun's
     exact_flow    the same, without error
     curvature     (m, L) with m <= Hessian <= L everywhere
+    periodic      if true, U repeats itself and `support` is one period: the target lives on a torus
+    forces        `x -> (K, dim)`, the gradients of terms that add up to U; a local sampler bounces on each
+    regularity    a `vs.Regularity`, for the hypocoercivity bounds; derived where possible if left out
+    factor        a one-dimensional target, if U is its sum over the coordinates, which may be `rotated` first
     """
 
     def signed(code: Callable[[Any], Any]) -> Callable[[Any], Any]:
