@@ -23,11 +23,16 @@ _USABLE = 0.03  # the relative error past which a gap counts as unknown
 _STEEPEST = 200.0  # caps the change in log density between neighbours, against overflow
 
 
+class NoGap(Unsupported):
+    """The diffusion is not geometrically ergodic."""
+
+
 @dataclass(frozen=True, eq=False)
 class Gap:
     """`rate` is the least nonzero eigenvalue of -Laplacian / beta + grad U . grad, give or take `error`.
 
-    `values` holds its eigenfunction on the grid `axes`. The Poincare inequality's constant is `beta * rate`.
+    `values` holds its eigenfunction on the grid `axes`, with mean 0 and variance 1 under the target.
+    The constant of the target's Poincare inequality is `beta * rate`.
     """
 
     rate: float
@@ -58,7 +63,7 @@ def diffusion_gap(log_density: LogDensity, box: Callable[[float], np.ndarray], b
     if not wide.error < _USABLE * wide.rate:
         raise Unsupported("a uniform grid does not resolve the diffusion's spectral gap")
     if not truncation < _USABLE * wide.rate:
-        raise Unsupported("the diffusion's spectral gap shrinks as the box grows: the tails are too heavy for one")
+        raise NoGap("the diffusion has no spectral gap to be found: it keeps shrinking as more of the tails is held")
     return Gap(wide.rate, wide.error + truncation, wide.axes, wide.values)
 
 
@@ -76,6 +81,9 @@ def _refined(log_density: LogDensity, box: np.ndarray, beta: float) -> Gap:
         coarser, coarse_rate = cells, rate
         if abs(limit - previous) <= _ACCURACY[dim] * limit:
             break
+    mass = np.exp(logs - logs.max())
+    values = values - np.average(values, weights=mass)
+    values /= np.sqrt(np.average(values**2, weights=mass)) or 1.0
     return Gap(float(limit / beta), float(abs(limit - previous) / beta), axes, values)
 
 
