@@ -26,7 +26,7 @@ class CupyBackend:
         try:
             import cupy
         except ImportError:
-            raise vs.InputError("the cupy back end needs CuPy: pip install cupy-cuda12x") from None
+            raise vs.InputError("the cupy back end needs CuPy: pip install 'cupy-cuda12x[ctk]'") from None
         try:
             if cupy.cuda.runtime.getDeviceCount():
                 return cupy
@@ -50,7 +50,8 @@ class CupyBackend:
         try:
             function.compile()
         except Exception as error:  # CuPy has no one type for a missing or mismatched toolkit
-            raise vs.InputError(f"CuPy cannot compile: install the CUDA toolkit's NVRTC ({describe(error)})") from error
+            advice = "if NVRTC is missing, pip install 'cupy-cuda12x[ctk]'"
+            raise vs.InputError(f"CuPy could not compile a kernel ({describe(error)}); {advice}") from error
         constants = cupy.asarray(code.constants)
 
         def launch(call: Launch, source: Any, target: Any) -> None:

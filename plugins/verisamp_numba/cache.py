@@ -55,8 +55,9 @@ def compiled(code: Code) -> Callable[..., None]:
 
 @cache
 def _processor() -> str:
-    features = numba.config.CPU_FEATURES
-    return f"{numba.config.CPU_NAME} {binding.get_host_cpu_features().flatten() if features is None else features}"
+    config: Any = numba.config  # its settings are made at import, so a type checker sees none
+    features = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
+    return f"{config.CPU_NAME} {features}"
 
 
 def _lanes(code: Code) -> int:
@@ -118,7 +119,8 @@ def _jit(code: Code, name: str, folder: Path | None) -> Any:
     module.body = body
     sys.modules[name] = module
     exec(compile(_STUB, folder / "stub.py" if folder else name, "exec"), vars(module))
+    options: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True}
     try:
-        return numba.njit(_SIGNATURE, nogil=True, cache=folder is not None, no_cfunc_wrapper=True)(module.kernel)
+        return numba.njit(_SIGNATURE, cache=folder is not None, **options)(module.kernel)
     except RuntimeError:  # numba found nowhere to write
-        return numba.njit(_SIGNATURE, nogil=True)(module.kernel)
+        return numba.njit(_SIGNATURE, **options)(module.kernel)

@@ -22,8 +22,9 @@ every_case = pytest.mark.parametrize(("sampler", "target"), [(s, t) for s in SAM
 
 
 class Recorder(Engine):
-    def run(self, program, starts, chains, steps, seed):
-        return program.trace(starts.shape[1]), starts, chains, steps, seed
+    def run(self, program, starts, *rest):
+        self.arguments = program.trace(starts.shape[1]), starts, *rest
+        return super().run(*self.arguments)
 
 
 @cache
@@ -31,7 +32,10 @@ def simulation(sampler, target):
     """The arguments that `vs.sample` gives to `Engine.run`. They are kept, so that each is lowered once."""
     U = specs.target(target)
     starts = np.random.default_rng(0).normal(size=(CHAINS, U.dim))
-    return Walk(specs.sampler(sampler), U, 0.1, Recorder()).positions(starts, CHAINS, 10, seed=1)
+    ends = Walk(specs.sampler(sampler), U, 0.1, engine := Recorder()).positions(starts, CHAINS, 10, seed=1)
+    assert np.isfinite(ends).all()
+    assert (ends != starts).any()
+    return engine.arguments
 
 
 def bits(values):

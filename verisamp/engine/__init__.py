@@ -19,7 +19,11 @@ def open_engine(backend: str = "numba", threads: int | None = None, scheduler: A
     """An engine for one command. BLAS is held to one thread, since its rounding depends on how many it has."""
     with threadpool_limits(1, "blas"):
         if scheduler is None:
-            yield Engine(backend, threads)
+            engine = Engine(backend, threads)
+            try:
+                yield engine
+            finally:
+                engine.running.interrupt()
         else:
             with connected(scheduler) as client:
                 yield ClusterEngine(backend, threads, client=client)

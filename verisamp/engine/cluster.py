@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 import pickle
+import threading
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import CancelledError
-from contextlib import closing, contextmanager
+from concurrent.futures import CancelledError, Future
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -25,6 +26,7 @@ T = TypeVar("T")
 
 _CONNECT_SECONDS = 6
 _TASK_CHAINS = 1 << 20  # enough to fill a GPU
+_LARGE_BYTES = 1 << 20
 _PENDING = 4  # tasks for each of the workers' threads
 
 
@@ -38,9 +40,19 @@ def connected(scheduler: Any) -> Iterator[Any]:
     if isinstance(scheduler, Client):
         yield scheduler
         return
+    made: Future[Any] = Future()
+
+    def connect() -> None:
+        try:
+            made.set_result(Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False))
+        except Exception as error:
+            made.set_exception(error)
+
+    # Dask's own timeout does not cover a port that accepts the connection and then says nothing.
+    threading.Thread(target=connect, daemon=True).start()
     try:
-        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        client = made.result(_CONNECT_SECONDS + 3)
+    except Exception as error:
         raise InputError(f"cannot reach a Dask scheduler at {scheduler!r}: {describe(error)}") from None
     with client:
         yield client
@@ -79,7 +91,7 @@ class ClusterEngine(Engine):
         return self._spread(pickled, items, alone=True)
 
     def execute(self, job: Job) -> Generator[list[np.ndarray]]:
-        backend_for(job.kernel, self.backend)  # if it warns, it must do so here, where the user is
+        backend = backend_for(job.kernel, self.backend).name  # chosen here, where the user sees its warning
         self._count_workers()
         # Tasks are few, to fill a GPU, and equal. Two for each thread leave some for a worker that is faster.
         rounds = max(2, math.ceil(len(job.blocks) / (job.together(_TASK_CHAINS) * self.workers)))
@@ -87,7 +99,7 @@ class ClusterEngine(Engine):
         rows, size = job.starts, job.block
         shares = ((task, None if callable(rows) else rows[task.start * size : task.stop * size]) for task in tasks)
         bare = job if callable(rows) else replace(job, starts=rows[:0])
-        run = _pickled(partial(worker.run_blocks, bare, self.backend))
+        run = _pickled(partial(worker.run_blocks, bare, backend))
         return self._spread(run, shares, alone=not job.kernel.compilable)
 
     def _count_workers(self) -> int:
@@ -99,9 +111,10 @@ class ClusterEngine(Engine):
 
     def _spread(self, function: bytes, items: Iterable[Any], alone: bool) -> Generator[Any]:
         with _reporting():
-            # As a task of its own, the function travels once, and can be made again if a worker dies.
-            shared = self._submit(bytes, function)
-            futures = (self._submit(worker.call, shared, _pickled(item), alone) for item in items)
+            # As a task of its own, a large function travels once, and can be made again if a worker dies. A small
+            # one does not go that way, since Dask would start all that need it on the worker that holds it.
+            shared = self._submit(bytes, function) if len(function) > _LARGE_BYTES else function
+            futures = (_Task(self._submit(worker.call, shared, _pickled(item), alone)) for item in items)
             with closing(in_order(futures, _PENDING * self.workers)) as results:
                 for result, messages in results:
                     for message in messages:
@@ -112,6 +125,24 @@ class ClusterEngine(Engine):
         with warnings.catch_warnings():  # Dask would have starts scattered, but those are lost with a worker
             warnings.filterwarnings("ignore", "Sending large graph")
             return self.client.submit(*task, pure=False)
+
+
+@dataclass(frozen=True)
+class _Task:
+    """A Dask future that notices when its scheduler shuts down. The future itself would wait for ever."""
+
+    future: Any
+
+    def result(self) -> Any:
+        while not self.future.done():
+            with suppress(TimeoutError):
+                return self.future.result(timeout=1)
+            if (stream := self.future.client.scheduler_comm) is None or stream.closed():
+                raise ConnectionError("the scheduler has gone")
+        return self.future.result()
+
+    def cancel(self) -> None:
+        self.future.release()  # unlike `cancel`, it does not wait on the network
 
 
 @contextmanager

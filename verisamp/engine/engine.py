@@ -9,7 +9,7 @@ import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -23,6 +23,7 @@ from verisamp.trace import Kernel, Program
 
 from .job import Job, Seed, Starts, generator, split
 from .tally import GROUPS, Tally, group_sizes
+from .threads import Running
 
 T = TypeVar("T")
 
@@ -53,6 +54,7 @@ class Engine:
 
     def __post_init__(self) -> None:
         self.workers = _cores() if self.threads is None else checked_count("threads", self.threads, 1, MAX_THREADS)
+        self.running = Running()
         self.require_backend()
 
     def require_backend(self) -> None:
@@ -103,7 +105,7 @@ class Engine:
             return
         pool = ThreadPoolExecutor(workers)
         try:
-            yield from in_order((pool.submit(function, item) for item in items), 2 * workers)
+            yield from in_order((pool.submit(self.running.call, function, item) for item in items), 2 * workers)
         finally:
             pool.shutdown(wait=False)
 
@@ -144,9 +146,9 @@ class Engine:
         return False
 
 
-def in_order(futures: Iterable[Future[T]], window: int) -> Generator[T]:
+def in_order(futures: Iterable[Any], window: int) -> Generator[Any]:
     """The results of lazily submitted futures, of which at most `window` are pending. Leaving early cancels those."""
-    pending: deque[Future[T]] = deque()
+    pending: deque[Any] = deque()
     remaining = iter(futures)
     try:
         while True:

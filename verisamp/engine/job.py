@@ -26,7 +26,7 @@ _FEWEST_CHAINS = 2048  # an interpreter steps fewer no sooner, nor does a device
 
 
 def _key(seed: Seed) -> list[int]:
-    return np.frombuffer(hashlib.sha256(repr(seed).encode()).digest()[:16], "<u4").tolist()  # type: ignore[no-any-return]
+    return np.frombuffer(hashlib.sha256(repr(seed).encode()).digest()[:16], "<u4").tolist()
 
 
 def generator(seed: Seed, *path: int) -> np.random.Generator:

@@ -4,11 +4,11 @@ import os
 import pickle
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -16,8 +16,10 @@ from threadpoolctl import threadpool_limits
 from verisamp.errors import InputError, VerisampWarning, describe
 from verisamp.registry import registry
 
-from .engine import Engine, backend_for
+from .engine import Engine
 from .job import Job
+
+T = TypeVar("T")
 
 _turn = threading.Lock()
 
@@ -41,7 +43,7 @@ def run_blocks(job: Job, backend: str, task: tuple[range, np.ndarray | None]) ->
     blocks, rows = task
     if rows is not None:
         job = replace(job, starts=rows, first_row=blocks.start * job.block)
-    return job.run(blocks, backend_for(job.kernel, own_backend(backend)), cancellation())
+    return job.run(blocks, registry().backends[own_backend(backend)], cancellation())
 
 
 def cancellation() -> Callable[[], bool]:
@@ -80,6 +82,12 @@ class WorkerEngine(Engine):
 
     def cancelled(self) -> bool:
         return self.is_cancelled()
+
+    def map(self, function: Callable[[Any], T], items: Iterable[Any], workers: int | None = None) -> Iterator[T]:
+        for result in super().map(function, items, workers):
+            if self.cancelled():
+                raise CancelledError
+            yield result
 
 
 @cache
