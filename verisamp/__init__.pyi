@@ -32,4 +32,5 @@ from .commands.check import check as check
 from .commands.law import law as law
 from .commands.listing import list as list
 from .commands.sample import sample as sample
+from .commands.scaling import scaling as scaling
 from .report.report import Report as Report

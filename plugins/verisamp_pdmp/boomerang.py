@@ -9,7 +9,7 @@ import verisamp as vs
 from .harmonic import Curved, oscillate
 
 
-@vs.sampler(name="boomerang", claims=["invariant", "mixes"], dynamics="pdmp")
+@vs.sampler(name="boomerang", claims=["invariant", "mixes"])
 @dataclass(frozen=True)
 class Boomerang(Curved):
     """Hamiltonian BPS: ellipses of the Gaussian N(0, 1/precision), which bounce off the rest of the force.

@@ -10,7 +10,7 @@ import verisamp as vs
 from .engine import PDMP, State
 
 
-@vs.sampler(name="bps", claims=["invariant", "mixes"], dynamics="pdmp")
+@vs.sampler(name="bps", claims=["invariant", "mixes"])
 @dataclass(frozen=True)
 class BPS(PDMP):
     """The bouncy particle sampler: straight lines, which bounce off the level sets of U."""
@@ -22,7 +22,7 @@ class BPS(PDMP):
         return U.beta * U.grad(x)[None]
 
 
-@vs.sampler(name="local-bps", claims=["invariant", "mixes"], dynamics="pdmp")
+@vs.sampler(name="local-bps", claims=["invariant", "mixes"])
 @dataclass(frozen=True)
 class LocalBPS(PDMP):
     """BPS with a clock for each of the target's `forces`, or for each coordinate if it declares none."""

@@ -7,7 +7,7 @@ one clock proposes them for all the forces and the refreshment, and one uniform 
 
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -47,6 +47,8 @@ class PDMP:
     refresh_growth: float = 0.0
     bound: str = "auto"
 
+    dynamics: ClassVar[str] = "pdmp"
+
     def __post_init__(self) -> None:
         if self.bound not in BOUNDS:
             raise vs.InputError(f"bound must be one of {', '.join(BOUNDS)}, not {self.bound!r}")
@@ -85,7 +87,7 @@ class PDMP:
     def refresh_clock(self, x: vs.Array, U: vs.Potential) -> vs.Array:
         """The rate of refreshment events. Each kind of event is to damp v at the same declared rate."""
         events = {"full": 1, "ou": 1 / (1 - _MEMORY), "flips": U.dim / 2}[self.refreshment]
-        return events * self.declare("none").damping(U.beta * U.grad(x) if self.refresh_growth else 0)
+        return events * self.refresh_rate * self.declare("none").quickening(U.beta * U.grad(x))
 
     def refresh(self, v: vs.Array, noise: vs.Noise) -> vs.Array:
         if self.refreshment == "flips":

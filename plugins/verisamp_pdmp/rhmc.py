@@ -9,7 +9,7 @@ from .envelope import Envelope
 from .harmonic import Curved, oscillate
 
 
-@vs.sampler(name="rhmc", claims=["weak=2", "mixes"], dynamics="pdmp")
+@vs.sampler(name="rhmc", claims=["weak=2", "mixes"])
 @dataclass(frozen=True)
 class RHMC(Curved):
     """Randomized HMC: Hamiltonian flow between refreshments. Exact on a Gaussian; else by leapfrog steps up to tau.

@@ -5,7 +5,7 @@ import verisamp as vs
 from .engine import PDMP
 
 
-@vs.sampler(name="zigzag", claims=["invariant", "mixes"], dynamics="pdmp")
+@vs.sampler(name="zigzag", claims=["invariant", "mixes"])
 @dataclass(frozen=True)
 class ZigZag(PDMP):
     """Zig-Zag: each coordinate moves at a steady speed, and turns back at the rate at which it climbs.

@@ -85,9 +85,9 @@ class Process:
         """The rate at which refreshment damps a quadratic function of v."""
         return self.refresh_rate * (1 + {"full": 0.0, "flips": 1.0, "ou": self.memory}[self.refreshment])
 
-    def damping(self, force: Any) -> Any:
-        """The rate at which refreshment damps v, at a point with this force."""
-        return self.refresh_rate * (1 + self.refresh_growth * np.linalg.norm(force) if self.refresh_growth else 1)
+    def quickening(self, force: Any) -> Any:
+        """The factor on `refresh_rate` at a point with this force."""
+        return 1 + self.refresh_growth * np.linalg.norm(force) if self.refresh_growth else 1
 
     def turning(self, x: Any, v: Any, force: Any) -> tuple[Any, Any]:
         """At one state: the rate of bounces, and the mean rate of change of v from all but refreshment."""
