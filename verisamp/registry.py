@@ -39,6 +39,12 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
 
 
 @dataclass(frozen=True)
+class Problem:
+    plugins: tuple[str, ...]
+    message: str
+
+
+@dataclass(frozen=True)
 class Entry(Generic[T]):
     name: str
     plugin: str
@@ -49,7 +55,7 @@ class Entry(Generic[T]):
 class Shelf(Generic[T]):
     """The things of one kind, by name. Case is ignored, and `_` is the same as `-`."""
 
-    def __init__(self, what: str, name: Callable[[Any], str], problems: list[str]) -> None:
+    def __init__(self, what: str, name: Callable[[Any], str], problems: list[Problem]) -> None:
         self.what, self._name, self._problems = what, name, problems
         self._entries: dict[str, Entry[T]] = {}
         self._contested: set[str] = set()
@@ -62,7 +68,8 @@ class Shelf(Generic[T]):
             if not holder.first_party:
                 self._contested.add(_key(name))
             outcome = f"that of {holder.plugin} is used" if holder.first_party else "neither is used"
-            self._problems.append(f"plugins {holder.plugin} and {plugin} both define the {self.what} {name}; {outcome}")
+            message = f"plugins {holder.plugin} and {plugin} both define the {self.what} {name}; {outcome}"
+            self._problems.append(Problem((holder.plugin, plugin), message))
 
     def __iter__(self) -> Iterator[Entry[T]]:
         return (entry for key, entry in self._entries.items() if key not in self._contested)
@@ -101,7 +108,8 @@ def _name_as(kind: type) -> Callable[[Any], str]:
 
 class Registry:
     def __init__(self, entry_points: Iterable[metadata.EntryPoint]) -> None:
-        self.problems: list[str] = []
+        self.problems: list[Problem] = []
+        self.plugins: list[str] = []
         self.samplers = Shelf[Any]("sampler", _sampler_name, self.problems)
         self.potentials = Shelf[Any]("target", _potential_name, self.problems)
         self.metrics = Shelf[Metric]("metric", _name_as(Metric), self.problems)
@@ -112,20 +120,24 @@ class Registry:
         self._manager = pluggy.PluginManager(GROUP)
         self._manager.add_hookspecs(hookspecs)
         for point in sorted(entry_points, key=lambda point: (not _is_first_party(point), point.name)):
+            self.plugins.append(point.name)
             try:
                 self._add(point.load(), point.name, _is_first_party(point))
             except (Exception, SystemExit) as error:
-                self.problems.append(f"plugin {point.name} ({point.value}) failed to load: {describe(error)}")
+                self._report(point.name, f"{point.value} failed to load with {describe(error)}")
+
+    def _report(self, plugin: str, message: str) -> None:
+        self.problems.append(Problem((plugin,), f"plugin {plugin}: {message}"))
 
     def _add(self, plugin: object, name: str, first_party: bool) -> None:
         """Hooks are called one plugin at a time, since pluggy drops all results if one raises."""
-        self._manager.register(plugin, name)
+        self._manager.register(plugin, f"{name} {len(self.plugins)}")  # two packages may use one name
         hooks = {caller.name: caller for caller in self._manager.get_hookcallers(plugin) or []}
         for stray in sorted({*hooks, *(attr for attr in dir(plugin) if attr.startswith("verisamp_"))}):
             if stray not in self._shelves and (stray in hooks or callable(getattr(plugin, stray))):
-                self.problems.append(f"plugin {name}: {unknown('hook', stray, self._shelves)}")
+                self._report(name, unknown("hook", stray, self._shelves))
             elif stray in self._shelves and stray not in hooks:
-                self.problems.append(f"plugin {name}: {stray} is ignored, because it lacks @vs.hookimpl")
+                self._report(name, f"{stray} is ignored, because it lacks @vs.hookimpl")
         others = self._manager.get_plugins() - {plugin}
         for hook in hooks.keys() & self._shelves.keys():
             try:
@@ -133,7 +145,7 @@ class Registry:
                     for item in items:
                         self._shelves[hook].add(item, name, first_party)
             except (Exception, SystemExit) as error:
-                self.problems.append(f"plugin {name}: {hook} failed with {describe(error)}")
+                self._report(name, f"{hook} failed with {describe(error)}")
 
 
 def _is_first_party(point: metadata.EntryPoint) -> bool:
@@ -145,5 +157,5 @@ def registry() -> Registry:
     """The installed plugins, loaded on first use."""
     loaded = Registry(metadata.entry_points(group=GROUP))
     for problem in loaded.problems:
-        warnings.warn(problem, VerisampWarning, stacklevel=1)
+        warnings.warn(problem.message, VerisampWarning, stacklevel=1)
     return loaded

@@ -25,8 +25,10 @@ def sampler(spec: Any) -> Sampler:
     if not isinstance(spec, str):
         return Sampler.of(spec)
     code, settings = _look_up(spec, registry().samplers)
-    configurable = isinstance(code, type) or dataclasses.is_dataclass(code)
-    accepted = _defaults(code if isinstance(code, type) else type(code)) if configurable else {}
+    if isinstance(code, type):
+        accepted = _defaults(code)
+    else:
+        accepted = {name: getattr(code, name) for name in getattr(code, "__dataclass_fields__", ())}
     return dataclasses.replace(Sampler.of(code, _parameters(spec, settings, accepted)), name=spec, spec=spec)
 
 
@@ -98,8 +100,13 @@ def _module(file: Path, source: bytes) -> types.ModuleType:
     return module
 
 
+def needs_parameters(factory: Any) -> bool:
+    return inspect.Parameter.empty in _defaults(factory).values()
+
+
 def _defaults(factory: Any) -> dict[str, Any]:
-    return {name: parameter.default for name, parameter in inspect.signature(factory).parameters.items()}
+    parameters = inspect.signature(factory).parameters.values()
+    return {p.name: p.default for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
 
 
 def _parameters(spec: str, settings: str, defaults: Mapping[str, Any]) -> dict[str, Any]:
@@ -117,6 +124,10 @@ def _parameters(spec: str, settings: str, defaults: Mapping[str, Any]) -> dict[s
         except (ValueError, KeyError):
             wanted = {bool: "true or false", int: "a whole number"}.get(type(defaults[key]), "a finite number")
             raise InputError(f"{spec}: {key} must be {wanted}, not {text!r}") from None
+    if missing := [
+        key for key, default in defaults.items() if default is inspect.Parameter.empty and key not in parameters
+    ]:
+        raise InputError(f"{spec} needs a parameter: add :{missing[0]}=...")
     return parameters
 
 

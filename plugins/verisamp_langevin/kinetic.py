@@ -67,8 +67,10 @@ class RandomKinetic(Kinetic):
     """Kinetic Langevin with A, B and O in a uniformly random order: the extension that the RSLMC paper suggests."""
 
     def step(self, state: Phase, U: vs.Potential, tau: float, noise: vs.Noise) -> Phase:
-        parts = [lambda s: self.A(s, tau), lambda s: self.B(s, U, tau), lambda s: self.O(s, U, tau, noise)]
-        while len(parts) > 1:
-            chosen = next((k for k in range(len(parts) - 1) if noise.coin(1 / (len(parts) - k))), -1)
-            state = parts.pop(chosen)(state)
-        return parts[0](state)
+        orders, u = ["ABO", "AOB", "BAO", "OAB", "BOA", "OBA"], noise.uniform()  # u and 1 - u give opposite orders
+        for part in next((order for k, order in enumerate(orders[:-1]) if u < (k + 1) / 6), orders[-1]):
+            if part == "O":
+                state = self.O(state, U, tau, noise)
+            else:
+                state = self.A(state, tau) if part == "A" else self.B(state, U, tau)
+        return state

@@ -12,14 +12,14 @@ DIRECTIONS = 8  # at angles k pi / 8, and so including both axes
 _FINE = 128
 
 
-@vs.metric(power=1, separates=True)
+@vs.metric(power=1, sampled=True)
 def w1(law: vs.Law, truth: vs.Law) -> float:
     """W1. In 2-D, the mean of W1 between the projections on the 8 directions at angles k pi/8."""
     slices = _slices(law, law.mass - truth.mass)
     return float(np.mean([np.abs(accumulated(bias, _FINE)).sum() * spacing / _FINE for spacing, bias in slices]))
 
 
-@vs.metric(power=1, separates=True)
+@vs.metric(power=1, sampled=True)
 def w2(law: vs.Law, truth: vs.Law) -> float:
     """W2. In 2-D, the root mean square of W2 between the projections on the 8 directions at angles k pi/8."""
     pairs = zip(_slices(law, law.mass - truth.mass), _slices(law, truth.mass), strict=True)

@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 
 from verisamp.engine import Engine, Seed, checked_count
 from verisamp.errors import InputError
+from verisamp.estimators.features import Features
+from verisamp.estimators.motion import Motion
 from verisamp.estimators.population import Population
 from verisamp.model.claim import Claim
 from verisamp.model.potential import Potential
@@ -59,6 +61,12 @@ class Case:
     @property
     def population(self) -> Population:
         return Population.of(self.U, self.engine)
+
+    @property
+    def motion(self) -> Motion:
+        return self.shared(
+            "motion", lambda: Motion(self.sampler, self.population, Features.of(self.population.pilot), self.seed())
+        )
 
     @property
     def seconds(self) -> float:

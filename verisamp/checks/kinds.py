@@ -1,19 +1,18 @@
 """The kinds of claim: how each is written, which check decides it, and where it runs by default."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from verisamp.errors import InputError
-from verisamp.model.claim import Claim
+from verisamp.model.claim import MAX_ORDER, Claim
 from verisamp.model.result import Finding
 from verisamp.registry import registry, unknown
 
 from . import contraction, invariance, mixing
 from .case import Case
 from .order import check_order
-
-MAX_ORDER = 100
+from .strong import check_strong
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,7 @@ _ORDER = Kind(check_order, ("logcosh", "skewed", "logcosh:d=2,rotated=true"), "r
 
 KINDS: dict[str, Kind] = {
     "weak": _ORDER,
+    "strong": replace(_ORDER, check=check_strong),
     "invariant": Kind(invariance.check_invariance, invariance.TARGETS, "none"),
     "contracts": Kind(contraction.check_contraction, contraction.TARGETS, "optional"),
     "mixes": Kind(mixing.check_mixing, mixing.TARGETS, "none"),

@@ -1,5 +1,7 @@
 """Claims on the order of a bias: by quadrature where that reaches and is quick, and else by sampling."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from verisamp.errors import Unsupported
@@ -19,7 +21,7 @@ def _weak_error(law: Law, truth: Law) -> float:
     return float(np.sqrt(((law.mass - truth.mass) ** 2 / (truth.mass + 1e-4 * (truth.mass**2).sum())).sum()))
 
 
-WEAK = Metric("weak", _weak_error, power=1, separates=True)
+WEAK = Metric("weak", _weak_error, power=1, sampled=True)
 
 
 def check_order(case: Case) -> Finding:
@@ -28,19 +30,23 @@ def check_order(case: Case) -> Finding:
         return check_exactly(case, metric)
     if case.settings.method == "sampled":
         return check_by_sampling(case, metric)
-    methods = [check_by_sampling, check_exactly] if _quadrature_is_slow(case) else [check_exactly, check_by_sampling]
-    findings, obstacles = [], []
-    for method in methods:
+    if _quadrature_is_slow(case):
+        with suppress(Unsupported):
+            if (finding := check_by_sampling(case, metric)).verdict != Verdict.INCONCLUSIVE:
+                return finding
+    try:
+        finding = check_exactly(case, metric)
+    except Unsupported as obstacle:
         try:
-            findings.append(method(case, metric))
-        except Unsupported as obstacle:
-            obstacles.append(str(obstacle))
-            continue
-        if findings[-1].verdict != Verdict.INCONCLUSIVE or method is check_exactly or not case.can_afford():
-            return findings[-1]
-    if not findings:
-        raise Unsupported("; and ".join(dict.fromkeys(obstacles)))
-    return findings[0]
+            return check_by_sampling(case, metric)
+        except Unsupported as other:
+            raise Unsupported("; and ".join(dict.fromkeys(map(str, (obstacle, other))))) from None
+    # A gross fault can leave no smooth law to resolve. Sampling may still show it, but is too coarse to overrule a doubt.
+    if finding.verdict == Verdict.INCONCLUSIVE and not case.settings.taus and case.can_afford():
+        with suppress(Unsupported):
+            if (sampled := check_by_sampling(case, metric)).verdict == Verdict.FAIL:
+                return sampled
+    return finding
 
 
 def _quadrature_is_slow(case: Case) -> bool:

@@ -9,7 +9,7 @@ import typer
 from verisamp import __version__
 from verisamp.errors import InputError, Unsupported, VerisampWarning
 
-from . import bounds, check, law, listing, sample
+from . import bounds, check, compare, law, listing, new_plugin, reproduce, sample, starts, tune
 
 app = typer.Typer(
     add_completion=False,
@@ -22,6 +22,11 @@ app.command()(check.check)
 app.command()(law.law)
 app.command()(sample.sample)
 app.command()(bounds.bounds)
+app.command()(starts.starts)
+app.command()(tune.tune)
+app.command()(compare.compare)
+app.command()(reproduce.reproduce)
+app.command()(new_plugin.new_plugin)
 app.command("list")(listing.listing)
 
 

@@ -21,6 +21,11 @@ def check(
         list[str] | None,
         Option(metavar="SPEC", help="Such as kl=4, w1=2@1 or invariant. Repeatable. [default: the sampler's own]"),
     ] = None,
+    draws: Annotated[
+        list[str] | None, Option(metavar="FILE...", help="Test draws made elsewhere: CSV, CmdStan CSV, .npy or netCDF.")
+    ] = None,
+    before: Annotated[str | None, Option(metavar="FILE", help="Starts that `verisamp starts` wrote.")] = None,
+    after: Annotated[str | None, Option(metavar="FILE", help="Where those chains ended, row for row.")] = None,
     tau: Annotated[str | None, Option(metavar="LIST", help="Step sizes. [default: chosen for the target]")] = None,
     method: Annotated[str, Option(metavar="auto|exact|sampled", help="Quadrature, or simulation.")] = "auto",
     alpha: Annotated[float, Option(help="The greatest chance of any false FAIL in the whole run.")] = 1e-3,
@@ -32,16 +37,23 @@ def check(
     threads: options.Threads = None,
     scheduler: options.Scheduler = None,
     json: options.Json = None,
+    junit: Annotated[str | None, Option(metavar="FILE", help="Write JUnit XML there.")] = None,
+    html: Annotated[str | None, Option(metavar="FILE", help="Write a self-contained page with plots there.")] = None,
 ) -> None:
     """Check samplers' claims, and give a verdict on each."""
     from verisamp.report.report import NothingChecked
 
+    if draws:  # the files after the first arrive as arguments
+        samplers, draws = None, [*draws, *(samplers or [])]
     try:
-        with working(json) as progress:
+        with working(json, junit, html) as progress:
             report = vs.check(
                 samplers,
                 target,
                 claim,
+                draws=draws or None,
+                before=before,
+                after=after,
                 tau=tau,
                 method=method,
                 alpha=alpha,
@@ -54,11 +66,16 @@ def check(
                 scheduler=scheduler,
                 progress=progress,
             )
-    except NothingChecked as error:
+        show(report, json)
+        errors = report.errors
+    except NothingChecked as stopped:
+        report, errors = stopped.report, [str(stopped)]
         if json is not None:
-            error.report.save(json)
-        raise
-    show(report, json)
-    for message in report.errors:
+            report.save(json)
+    if junit is not None:
+        report.save_junit(junit)
+    if html is not None:
+        report.save_html(html)
+    for message in errors:
         print(f"error: {message}", file=sys.stderr)
     raise typer.Exit(report.status)

@@ -3,6 +3,7 @@ from typing import Any
 from verisamp import runner, specs
 from verisamp.checks.case import Settings
 from verisamp.engine import open_engine
+from verisamp.errors import InputError
 from verisamp.model.claim import Claim
 from verisamp.model.sampler import Sampler
 from verisamp.model.start import Start
@@ -10,6 +11,7 @@ from verisamp.registry import registry
 from verisamp.report.report import NothingChecked, Report
 
 from .arguments import several, silent, step_sizes
+from .draws import check_draws
 
 
 def check(
@@ -17,6 +19,9 @@ def check(
     target: Any = None,
     claims: Any = None,
     *,
+    draws: Any = None,
+    before: Any = None,
+    after: Any = None,
     tau: Any = None,
     method: str = Settings.method,
     alpha: float = Settings.alpha,
@@ -33,9 +38,16 @@ def check(
 
     Left out, they are every first-party sampler, each claim's default targets, and each sampler's own claims.
     If every claim is true, the chance of any FAIL is at most `alpha`. `budget` is in seconds, for each check.
+    In place of a sampler, `draws` made elsewhere are tested, or chains' positions `before` and `after` a run.
     `scheduler` is a Dask client or its address. Bad input raises `InputError`.
     """
     settings = Settings(alpha, margin, budget, method, step_sizes(tau), Start.parse(start), seed)
+    if any(given is not None for given in (draws, before, after)):
+        if several(sampler) or several(claims):
+            raise InputError("draws are tested on their own; give no sampler and no claim with them")
+        with open_engine(backend, threads, scheduler) as engine:
+            results = check_draws(draws, before, after, several(target), settings, engine)
+        return Report(alpha=alpha, results=results, seed=seed, backend=backend)
     samplers = [specs.sampler(spec) for spec in several(sampler)] or _first_party()
     groups = runner.plan(samplers, several(target), [Claim.parse(claim) for claim in several(claims)])
     with open_engine(backend, threads, scheduler) as engine:
@@ -48,5 +60,11 @@ def check(
 
 def _first_party() -> list[Sampler]:
     """Adapters, which are black boxes, speak for other people's libraries."""
+    if any(given is not None for given in (draws, before, after)):
+        if several(sampler) or several(claims):
+            raise InputError("draws are tested on their own; give no sampler and no claim with them")
+        with open_engine(backend, threads, scheduler) as engine:
+            results = check_draws(draws, before, after, several(target), settings, engine)
+        return Report(alpha=alpha, results=results, seed=seed, backend=backend)
     samplers = [specs.sampler(entry.name) for entry in registry().samplers if entry.first_party]
     return [sampler for sampler in samplers if not sampler.black_box]

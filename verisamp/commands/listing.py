@@ -46,7 +46,7 @@ def list() -> Listing:
         targets=[_row(entry, not isinstance(entry.item, Potential)) for entry in found.potentials],
         metrics=[_row(entry) | {"power": entry.item.power} for entry in found.metrics],
         backends=[_row(entry) for entry in found.backends],
-        problems=found.problems,
+        problems=[problem.message for problem in found.problems],
     )
 
 

@@ -62,6 +62,10 @@ class Probe:
             place = np.array2string(self.x[np.argmax(np.isnan(ends).any(axis=1))], precision=3)
             raise NotANumber(f"the step returns NaN from x = {place}")
 
+    @classmethod
+    def around(cls, chain: Chain, draws: np.ndarray) -> Probe:
+        return cls(chain, np.array([draws.min(axis=0), draws.max(axis=0)]))
+
     def __call__(self, x: np.ndarray, z: np.ndarray, u: np.ndarray) -> np.ndarray:
         """The arguments broadcast against each other, apart from their last axes."""
         shape = np.broadcast_shapes(x.shape[:-1], z.shape[:-1], u.shape[:-1])
@@ -84,11 +88,15 @@ class Probe:
     def outcomes(self, smooth_nodes: int) -> list[Outcome]:
         if not self.move.normals:
             raise Unsupported("its step draws no normals, so its law need not have a smooth density")
+        return [self._outcome(weight, uniforms) for weight, uniforms in self.uniform_rule(smooth_nodes)]
+
+    def uniform_rule(self, smooth_nodes: int) -> list[tuple[float, np.ndarray]]:
+        """Weights, each with values for all the uniforms."""
         rules = [_rule(use, smooth_nodes) for use in self.uses]
         if math.prod(map(len, rules)) > _MAX_OUTCOMES:
             raise Unsupported(f"its uniforms have over {_MAX_OUTCOMES} outcomes, too many for quadrature")
         choices = (np.reshape(choice, (-1, 2)).T for choice in itertools.product(*rules))
-        return [self._outcome(weights.prod(), uniforms) for uniforms, weights in choices]
+        return [(weights.prod(), uniforms) for uniforms, weights in choices]
 
     def _use(self, k: int) -> np.ndarray | str:
         def at(values: np.ndarray) -> np.ndarray:

@@ -32,21 +32,25 @@ _EXTRA_GRIDS = {1: 2, 2: 1}  # to try for a metric that has not settled although
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """A law and the truth on one grid. `escaped` is the mass that leaves the box: in a step, or by the horizon."""
+    """A law's masses less the truth's, on one grid. `escaped` leaves the box: in a step, or by the horizon."""
 
-    law: Law
+    bias: np.ndarray
     truth: Law
     escaped: float
     _distances: dict[str, float] = field(default_factory=dict)
+
+    @cached_property
+    def law(self) -> Law:
+        """Negative masses reveal the noise. In the tails, where it would swamp KL, a bias that small is dropped."""
+        truth = self.truth.mass
+        noise = min(-4 * (truth + self.bias).min(), 1e-4 * np.abs(self.bias).max())
+        bias = np.where((np.abs(self.bias) < noise) & (truth < 1e3 * noise), 0, self.bias)
+        return Law(self.truth.axes, np.maximum(truth + bias, 0))
 
     def distance(self, metric: Metric) -> float:
         if metric.name not in self._distances:
             self._distances[metric.name] = metric(self.law, self.truth)
         return self._distances[metric.name]
-
-    @cached_property
-    def bias(self) -> np.ndarray:
-        return self.law.mass - self.truth.mass
 
     @property
     def size(self) -> float:
@@ -185,18 +189,12 @@ class Problem:
                 truth = self._once(key, partial(diffuse, self.U, grid, start, steps * tau))
         if not (np.isfinite(mass).all() and mass.sum() > 0):
             raise Unresolved("all the mass leaves every box; the step is unstable")
-        return Solution(Law(grid.axes, _denoised(mass / mass.sum(), truth.mass)), truth, float(escaped))
-
-
-def _denoised(mass: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """Negative masses reveal the noise. In the tails, where it would swamp KL, a bias that small is taken as nil."""
-    noise = -4 * mass.min()
-    return np.maximum(np.where((np.abs(mass - truth) < noise) & (truth < 1e3 * noise), truth, mass), 0)
+        return Solution(mass / mass.sum() - truth.mass, truth, float(escaped))
 
 
 def _agreed(metric: Metric, coarse: Solution, fine: Solution, accuracy: Accuracy) -> float | None:
     """The distance if both grids give it. It is 0 if the metric is blind to this bias, as by a symmetry."""
     first, second = coarse.distance(metric), fine.distance(metric)
-    if abs(second) < min(10 * accuracy.rounding, 1e-4 * fine.size) ** metric.power and not metric.separates:
+    if abs(second) < min(10 * accuracy.rounding, 1e-4 * fine.size) ** metric.power:
         return 0.0
     return second if abs(first - second) <= accuracy.agreement * second < math.inf else None

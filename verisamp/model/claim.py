@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from verisamp.errors import InputError
 
+MAX_ORDER = 100
+
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 _CLAIM = re.compile(rf"([a-z][\w.-]*)(?:=({_NUMBER}))?(?:@({_NUMBER}))?", re.ASCII)
 

@@ -18,7 +18,7 @@ class Metric:
     name: str
     function: Callable[[Law, Law], float]
     power: float
-    separates: bool = False
+    sampled: bool = False
     summary: str = ""
 
     def __call__(self, law: Law, truth: Law) -> float:
@@ -27,12 +27,13 @@ class Metric:
 
 
 def metric(
-    *, power: float, separates: bool = False, name: str | None = None
+    *, power: float, sampled: bool = False, name: str | None = None
 ) -> Callable[[Callable[[Law, Law], float]], Metric]:
     """Declare `function(law, truth)` a metric. `power` is 2 for KL and its like, and 1 for a norm.
 
-    It `separates` laws if it sees every difference between them. Only then can sampling decide its order.
+    Sampling can decide its order only if it is `sampled`: it sees every difference in the bulk of the laws, and
+    gives their far tails little weight.
     """
     if not power > 0:
         raise InputError(f"a metric's power must be positive, not {power}")
-    return lambda code: Metric((name or code.__name__).lower(), code, power, separates, summary_of(code))
+    return lambda code: Metric((name or code.__name__).lower(), code, power, sampled, summary_of(code))

@@ -6,10 +6,12 @@ import platform
 import sys
 from dataclasses import dataclass, field, fields, is_dataclass
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from verisamp.errors import InputError
 from verisamp.files import PathLike, write_text
 
 FORMAT = 1
@@ -40,6 +42,21 @@ class Document:
             sys.stdout.write(self.to_json())
         else:
             write_text(path, self.to_json())
+
+
+def read(path: PathLike) -> dict[str, Any]:
+    """A stored document, in the current format."""
+    try:
+        stored = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not JSON: {error}") from None
+    if not isinstance(stored, dict) or "format" not in stored:
+        raise InputError(f"{path} was not written by verisamp: it has no format number")
+    if stored["format"] != FORMAT:
+        raise InputError(f"{path} has format {stored['format']!r}, and this verisamp reads format {FORMAT}; upgrade it")
+    return stored
 
 
 def _plain(value: Any) -> Any:

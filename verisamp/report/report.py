@@ -8,10 +8,12 @@ from typing import Any
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from verisamp.errors import InputError
+from verisamp.errors import InputError, describe
+from verisamp.files import PathLike, write_text
 from verisamp.model.result import Result, Verdict
 
-from .document import Document
+from .document import Document, read
+from .junit import junit
 from .terminal import Printable, number, table
 
 _COLOURS = {Verdict.FAIL: "bold red", Verdict.INCONCLUSIVE: "yellow", Verdict.PASS: "green", Verdict.SKIP: "dim"}
@@ -43,6 +45,12 @@ class Report(Printable, Document):
         return list(dict.fromkeys(result.reason for result in self.results if result.error))
 
     @property
+    def headline(self) -> str:
+        """One line on the result that decides the verdict."""
+        result = next(result for result in self.results if result.verdict == self.verdict)
+        return f"{self.verdict.upper()} {result.sampler} on {result.target}, {result.claim}: {result.reason}"
+
+    @property
     def status(self) -> int:
         """The command's exit status."""
         return 2 if self.errors else {Verdict.PASS: 0, Verdict.FAIL: 1}.get(self.verdict, 3)
@@ -52,6 +60,34 @@ class Report(Printable, Document):
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": None, "verdict": self.verdict.value} | super().to_dict()
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Report":
+        """The report in a JSON file that `save` wrote."""
+        stored = read(path)
+        try:
+            results = [
+                Result(
+                    **row | {"verdict": Verdict(row["verdict"]), "interval": row["interval"] and tuple(row["interval"])}
+                )
+                for row in stored["results"]
+            ]
+            return cls(results=results, **{name: stored[name] for name in ("alpha", "seed", "backend", "versions")})
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{path} is not a report of verisamp check ({describe(error)})") from None
+
+    def save_junit(self, path: PathLike) -> None:
+        write_text(path, junit(self.results))
+
+    def save_html(self, path: PathLike) -> None:
+        from .html import page
+
+        write_text(path, page(self))
+
+    def _repr_html_(self) -> str:
+        from .html import fragment
+
+        return fragment(self)
 
     def __rich__(self) -> RenderableType:
         rows = [
@@ -81,6 +117,7 @@ def _evidence(result: Result) -> list[str]:
     taus = sorted({point["tau"] for point in result.points if point.get("tau")})
     steps = " to ".join(number(tau, 2) for tau in dict.fromkeys(taus[-1:] + taus[:1]))
     estimate = "exact" if result.details.get("exact") else number(result.estimate)
+    estimate = ">= " * bool(result.details.get("at_least")) + estimate
     return [estimate, number(result.details.get("constant")), steps]
 
 

@@ -116,8 +116,8 @@ def trace(code: Callable[..., Any], *examples: Any, noisy: bool = False) -> Func
         noise = Noise(lambda law, first, count: Traced(Node(law, size=count, data=first), [count]))
         result = code(*_traced(takes, inputs), *[noise] * noisy)
         layouts.append(Layout(result))
-        if layouts[-1].sizes != layouts[0].sizes or 0 in layouts[0].sizes:
-            raise TraceError("its result is empty, or differs in shape between branches")
+        if layouts[-1].sizes != layouts[0].sizes:
+            raise TraceError("its result differs in shape between branches")
         drawn |= Counter(noise.drawn)
         return [lift(leaf).node for leaf in leaves(result)]
 

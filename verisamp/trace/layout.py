@@ -16,7 +16,7 @@ from .array import is_traced, lift
 
 def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
     """The same structure with `function` applied to each array or number, in a fixed order."""
-    if tree is None or isinstance(tree, str):
+    if tree is None or isinstance(tree, str) or (isinstance(tree, np.ndarray) and tree.size == 0):
         return tree
     if isinstance(tree, dict):
         return {key: map_leaves(function, tree[key]) for key in sorted(tree, key=str)}

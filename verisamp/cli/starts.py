@@ -1,0 +1,2 @@
+def starts() -> None:
+    raise NotImplementedError
