@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from verisamp.errors import Unsupported
 from verisamp.estimators.coupled_decay import Diverged, OutOfTime
 from verisamp.model.result import Finding, Verdict
+from verisamp.stats.rates import Rate
 
 from .case import Case
 from .known_rates import guaranteed_rate
@@ -17,7 +18,7 @@ from .measured_rate import Measurement, Remembers, measurements
 from .rate_in_time import error_in_time
 from .rate_limit import rate_limit
 from .rate_study import Broken, Study
-from .stated_rate import Start, from_bulk, from_tails
+from .stated_rate import StatedRate
 
 # A symmetric target, a skewed one, one with a barrier, and a rotated one that no grid holds.
 TARGETS = ("logcosh", "skewed", "double-well", "logcosh:d=3,rotated=true")
@@ -25,7 +26,8 @@ TARGETS = ("logcosh", "skewed", "double-well", "logcosh:d=3,rotated=true")
 _METHODS = {"reflection": "reflection coupling", "synchronous": "synchronous coupling", "none": "relaxation"}
 _MAX_WORK = 1e7  # of a pair over one relaxation time; past this a known kernel gap is not also simulated
 _MIN_STEPS = 4  # in a window; over fewer, the diffusion's mode is too unlike the kernel's to show the kernel's gap
-_STATED_LOOKS = 4
+_PRECISION_WORK, _PRECISION_UNITS = 1e10, 1 << 14
+_STATED_EFFORT = 16
 
 
 def check_contraction(case: Case) -> Finding:
@@ -89,11 +91,12 @@ def _at_step(study: Study, tau: float, alpha: float) -> Finding:
 
 
 def _from_kernel(study: Study, tau: float, rate: float, error: float) -> Finding | None:
-    """The finding, if the kernel's gap is enough for one: it refutes a stated rate, or chains would be too slow."""
+    """The finding, if the kernel's gap is enough for one: it refutes a stated rate, or chains would not show it."""
     stated, reason = study.case.claim.value, f"at tau = {tau:.3g} the kernel's spectral gap is {rate:.4g}"
+    unseen = study.hidden_gap is not None or study.pairs(tau).cost > _MAX_WORK * rate * tau
     if stated is not None and rate + error < stated * (1 - study.margin):
         verdict, reason = Verdict.FAIL, f"{reason}, so no pair that differs in its slowest mode contracts at {stated:g}"
-    elif stated is None and (study.case.settings.method == "exact" or study.pairs(tau).cost > _MAX_WORK * rate * tau):
+    elif stated is None and (study.case.settings.method == "exact" or unseen):
         verdict = Verdict.PASS
     else:
         return None
@@ -111,13 +114,14 @@ def _from_kernel(study: Study, tau: float, rate: float, error: float) -> Finding
 
 
 def _forgets(study: Study, tau: float, alpha: float) -> Finding:
-    measured = next((m for m in measurements(study, tau, alpha) if m.forgotten and m.rate.low > 0), None)
-    if measured is None:
-        return Finding(verdict=Verdict.INCONCLUSIVE, reason=f"at tau = {tau:.3g}, noise hides the chains' memory")
+    def enough(measured: Measurement) -> bool:
+        narrow = measured.rate.high - measured.rate.low <= 4 * study.margin * measured.rate.value
+        return measured.forgotten and (narrow or not _worth_more(measured))
+
+    measured = next(filter(enough, measurements(study, tau, alpha)))
     found, rate = _described(study, tau, measured), measured.rate
     exact, bound, slack = (found.details[key] for key in ("exact_rate", "lower_bound", "slack"))
-    reason = f"at tau = {tau:.3g}, {measured.name} is forgotten at the rate {rate.value:.4g}"
-    reason += f" ({rate.low:.4g} to {rate.high:.4g})"
+    reason = f"at tau = {tau:.3g}, {measured.name} is forgotten at the rate {_in_words(rate)}"
     reason += f", the exact rate is {exact:.4g}" if exact else ""
     reason += f", and the lower bound {bound:.3g} has a slack of {slack:.3g} times" if bound else ""
     steps = measured.decay.steps[measured.window[-1]] - measured.decay.steps[measured.window[0]]
@@ -130,33 +134,42 @@ def _forgets(study: Study, tau: float, alpha: float) -> Finding:
 
 
 def _stated(study: Study, tau: float, stated: float, alpha: float) -> Finding:
-    least, tails = stated * (1 - study.margin), None
-    starts: list[Start] = []
-    for measured in itertools.islice(measurements(study, tau, alpha / 2), _STATED_LOOKS):
-        if tails is None:
-            tails = list(from_tails(study, tau, least, measured.decay.steps[measured.window[1]], alpha / 2))
-        starts = [from_bulk(measured, least), *tails]
-        if starts[0].verdict != Verdict.INCONCLUSIVE or any(start.verdict == Verdict.FAIL for start in tails):
+    claim, stages = StatedRate(study, tau, stated * (1 - study.margin)), measurements(study, tau, alpha / 2)
+    measured = next(stages)
+    elsewhere = list(claim.from_elsewhere(measured.decay.steps[measured.window[1]], alpha / 2))
+    while (bulk := claim.from_bulk(measured)).verdict == Verdict.INCONCLUSIVE and _worth_more(measured, _STATED_EFFORT):
+        if any(origin.verdict == Verdict.FAIL for origin in elsewhere):
             break
-    worst = min(starts, key=lambda start: (list(Verdict).index(start.verdict), start.rate.value))
+        measured = next(stages)
+    worst = min([bulk, *elsewhere], key=lambda origin: (list(Verdict).index(origin.verdict), origin.rate.value))
     value, low, high = worst.rate
-    what = "reach infinity or NaN" if worst.diverges else f"close at the rate {value:.4g} ({low:.4g} to {high:.4g})"
+    what = "reach infinity or NaN" if high == -math.inf else f"close at the rate {_in_words(worst.rate)}"
     outcome = {
-        Verdict.PASS: f"and no slower start was found, against {stated:g}",
-        Verdict.FAIL: f"against {stated:g}",
-        Verdict.INCONCLUSIVE: f"but are not shown to keep up {stated:g}; try a lower rate, or another --tau",
+        Verdict.PASS: f"; none slower were found, against the stated {stated:g}",
+        Verdict.FAIL: f", against the stated rate {stated:g}",
+        Verdict.INCONCLUSIVE: f", and are not shown to keep up {stated:g}; try a lower rate, or another --tau",
     }
     found = _described(study, tau, measured)
-    rows = [{"from": start.where, "verdict": start.verdict, **start.rate._asdict()} for start in starts]
+    rows = [{"from": origin.where, "verdict": origin.verdict, **origin.rate._asdict()} for origin in (bulk, *elsewhere)]
     return replace(
         found,
         verdict=worst.verdict,
-        reason=f"at tau = {tau:.3g}, chains from {worst.where} {what}, {outcome[worst.verdict]}",
+        reason=f"at tau = {tau:.3g}, chains from {worst.where} {what}{outcome[worst.verdict]}",
         expected=stated,
         estimate=value,
         interval=(low, high),
         details=found.details | {"starts": rows},
     )
+
+
+def _worth_more(measured: Measurement, effort: int = 1) -> bool:
+    """Whether a further stage is cheap enough to take for precision alone."""
+    decay = measured.decay
+    return decay.units * decay.work < effort * _PRECISION_WORK and decay.units < effort * _PRECISION_UNITS
+
+
+def _in_words(rate: Rate) -> str:
+    return "{:.4g} ({:.4g} to {:.4g})".format(*(round(number, 12) + 0.0 for number in rate))
 
 
 def _described(study: Study, tau: float, measured: Measurement) -> Finding:

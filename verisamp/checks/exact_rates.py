@@ -32,6 +32,14 @@ def kernel_gap(problem: Problem, tau: float, precise: bool = True) -> tuple[floa
     return float(rate[0]), float(error * rate[0])
 
 
+def is_cheap(problem: Problem, tau: float) -> bool:
+    """In the plane, noise in the middle of a step takes so many quadrature nodes that chains are quicker."""
+    if problem.U.dim == 1:
+        return True
+    probe = problem.probe(tau)
+    return not probe.accepts and not any(outcome.inner for outcome in probe.outcomes(smooth_nodes=2))
+
+
 def _gap_per_step(operator: Operator) -> float:
     grid = operator.grid
     if grid.dim == 1:

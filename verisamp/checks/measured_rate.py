@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from verisamp.estimators.coupled_decay import APART, DISTANCE, Decay
-from verisamp.stats.rates import Rate, decay_rate, rate_of, sustained_rate
+from verisamp.stats.rates import Rate, rate_of, sustained_rate
 from verisamp.stats.stages import critical, looks
 
 from .rate_study import MAX_STEPS, MAX_UNITS, Study
@@ -18,12 +19,11 @@ from .rate_study import MAX_STEPS, MAX_UNITS, Study
 # In relaxation times. A rate is taken over the window, once faster modes have faded and before the signal has.
 _WINDOW = (0.5, 1, 1.5)
 _CURVE, _BOX_CURVE = (0, 0.25, 0.75, 2, 3, 5), (0, 5)
-_FIRST_WORK, _FIRST_UNITS, _PILOT_UNITS = 2e9, 1 << 15, 512
-_LENGTHENINGS = 20
+_FIRST_WORK, _FIRST_UNITS = 2e9, 1 << 15
 
 
 class Remembers(Exception):
-    """The chains had not forgotten their starts by the last step that could be taken."""
+    """The chains were not shown to forget their starts, within the limits on steps and pairs."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +39,12 @@ class Measurement:
 
     @property
     def rate(self) -> Rate:
-        first, _, last = self.window
-        means, times = self.decay.replicates[..., self.slowest], self.decay.times
-        return decay_rate(means[:, first], means[:, last], times[last] - times[first], self.z)
+        """The one that is reported. No verdict rests on it, so it allows for less bending than one that does."""
+        return self.sustained(self.slowest, caution=1)
 
-    def sustained(self, column: int) -> Rate:
-        return sustained_rate(self.decay.replicates[:, self.window, column], self.decay.times[self.window], self.z)
+    def sustained(self, column: int, caution: float = 2) -> Rate:
+        means, times = self.decay.replicates[:, self.window, column], self.decay.times[self.window]
+        return sustained_rate(means, times, self.z, caution)
 
     def points(self, bounds: dict[str, tuple[float, float]]) -> list[dict[str, Any]]:
         """The curve, beside each of the `bounds`: a prefactor and a rate."""
@@ -60,10 +60,10 @@ class Measurement:
 
 
 def measurements(study: Study, tau: float, alpha: float) -> Iterator[Measurement]:
-    """From more and more pairs, reflected where the step allows it. All their intervals hold at the level alpha."""
+    """From more and more pairs, reflected where the step allows it. They end only in an exception."""
     pairs, names, observables = study.pairs(tau, reflected=True), list(study.observables), study.observables.values()
     relaxation, slowest = _relaxation(study, tau)
-    for attempt in range(1, _LENGTHENINGS):
+    for attempt in itertools.count(1):
         window = [round(relaxation * t) for t in _WINDOW] if relaxation >= 2 else [0, 1, 2]
         steps = sorted({*window, *(math.ceil(relaxation * t) for t in (_CURVE if pairs.program else _BOX_CURVE))})
         decay = study.decay(pairs, list(observables), steps, "curve")
@@ -76,7 +76,7 @@ def measurements(study: Study, tau: float, alpha: float) -> Iterator[Measurement
             forgotten = bool(np.all(np.abs(value) + z * error <= study.margin))
             yield Measurement(decay, names[slowest], slowest, [*map(steps.index, window)], z, forgotten)
         else:
-            return
+            raise Remembers(f"noise still hides the chains' memory after {decay.units} pairs")
         # A slower mode lies under the one that the pilot saw.
         relaxation, slowest = 2 * relaxation, int(np.argmax(np.abs(value)))
         if relaxation * _CURVE[-1] > MAX_STEPS:
@@ -88,7 +88,7 @@ def _relaxation(study: Study, tau: float) -> tuple[float, int]:
     steps = 1
     while True:
         decay = study.decay(study.pairs(tau), list(study.observables.values()), [0, steps], "pilot")
-        value, error = (part[-1, :DISTANCE] for part in decay.grow(_PILOT_UNITS).remaining())
+        value, error = (part[-1, :DISTANCE] for part in decay.grow(decay.pairs.fewest).remaining())
         memory = np.abs(value) - error
         # The diffusion's own mode gives the cleanest exponential, so another must be clearly slower to replace it.
         slowest = 0 if study.gap and memory.max() < abs(value[0]) + 0.1 else int(np.argmax(memory))

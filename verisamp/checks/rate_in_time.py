@@ -56,7 +56,8 @@ def error_in_time(study: Study) -> Finding | None:
                 return finding(Verdict.PASS, f"the W1 error has order {orders[-1]:.1f} uniformly in time")
             if len(orders) >= 3 and max(map(abs, orders[-2:])) < _FLAT:
                 where = f"{fine.max():.2g} of the target's spread at t = {times[int(fine.argmax())]:.3g}"
-                return finding(Verdict.FAIL, f"the W1 error from the diffusion's law stays at {where} as tau falls")
+                verdict = Verdict.FAIL if fine.max() > study.margin else Verdict.PASS
+                return finding(verdict, f"the W1 error from the diffusion's law stays at {where} as tau falls")
     if len(orders) < 2:
         return None
     reason = f"the W1 error has order {early:.1f} at first but {orders[-1]:.1f} over all times; try --claim w1=1"

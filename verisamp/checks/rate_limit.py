@@ -20,18 +20,17 @@ from verisamp.stats.rates import RUNG_RATIO, Limit, Rung, ratio, settles_outside
 from verisamp.stats.stages import critical, looks
 from verisamp.trace import Array, Noise
 
-from .assumptions import assumptions
+from .assumptions import shape_of
 from .rate_study import MAX_STEPS, MAX_UNITS, Study
 
 _RUNGS = 8
 _HORIZON = 0.6  # relaxation times; near this the rate is best measured for the work
-_FIRST_UNITS = 512
 
 
 def rate_limit(study: Study) -> Finding | None:
     """None where there is nothing to compare with: no gap is known, and walls rule out simulating the diffusion."""
     case = study.case
-    if study.gap is None and not assumptions(case.U)["assumptions"]["whole_space"]:
+    if study.gap is None and not shape_of(case.U).whole_space:
         return None
     slowest = study.gap.rate if study.gap else case.population.slowest
     time = study.tau * math.ceil(_HORIZON / slowest / study.tau)
@@ -81,19 +80,19 @@ class _Ladder:
     def sampled(self) -> Finding:
         """Descends while the step's effect shows above the noise, and otherwise adds pairs."""
         rungs: list[Rung] = []
-        top, finest, obstacle = 0, 1, "the limits on pairs and steps were reached"
+        study, top, finest, obstacle = self.study, 0, 1, "the limits on pairs and steps were reached"
         try:
-            for units, level in looks(self.study.case.settings.alpha, _FIRST_UNITS, MAX_UNITS):
+            for units, level in looks(study.case.settings.alpha, study.pairs(study.tau).fewest, MAX_UNITS):
                 while finest < _RUNGS and self.time / self.tau(finest) <= MAX_STEPS:
                     try:
                         rungs = [self._rung(k, units, level) for k in range(max(top, finest - 2), finest + 1)]
-                    except Diverged as reason:
-                        top, finest, obstacle = finest, finest + 1, str(reason)
+                    except Diverged as lost:
+                        top, finest, obstacle = finest, finest + 1, str(lost)
                         continue
                     if (verdict := self._verdict(rungs)) is not None:
                         return self._finding(verdict, rungs, "relaxation")
                     limit = Limit(*rungs[-2:])
-                    if not (abs(limit.drift) > limit.noise or (limit.outside(self.study.margin) and len(rungs) < 3)):
+                    if not (abs(limit.drift) > limit.noise or (limit.outside(study.margin) and len(rungs) < 3)):
                         break
                     finest += 1
         except OutOfTime:

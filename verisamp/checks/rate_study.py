@@ -30,13 +30,13 @@ from verisamp.stats.rates import RUNG_RATIO
 from verisamp.theory.gap import Gap
 
 from .case import Case
-from .exact_rates import kernel_gap
+from .exact_rates import is_cheap, kernel_gap
 from .known_rates import KnownRates, known_rates
 
 MARGIN = 0.05
 MAX_STEPS = 1 << 20
 MAX_UNITS = 1 << 23
-_TRIALS, _TRIAL_CHAINS, _TRIAL_STEPS = 10, 256, 32
+_TRIALS, _TRIAL_STEPS = 10, 32
 _VISIBLE = 0.03  # the share of the slowest mode's variance that the bulk must hold
 
 
@@ -71,6 +71,11 @@ class Study:
         """The diffusion's, unless its mode lives in a well that next to no chain visits."""
         gap = self.known.gap if self.overdamped else None
         return gap if gap and gap.mode(bulk(self.case.population, gap.mode)).var() > _VISIBLE else None
+
+    @property
+    def hidden_gap(self) -> Gap | None:
+        """The diffusion's, if it is known but chains will not show it."""
+        return self.known.gap if self.overdamped and self.gap is None else None
 
     @cached_property
     def axis(self) -> np.ndarray:
@@ -117,7 +122,8 @@ class Study:
             return None
         if tau not in self._exact:
             try:
-                self._exact[tau] = kernel_gap(self.problem, tau, precise=False)
+                cheap = self.case.settings.method == "exact" or is_cheap(self.problem, tau)
+                self._exact[tau] = kernel_gap(self.problem, tau, precise=False) if cheap else None
             except (Unsupported, Unresolved):
                 self._exact[tau] = None
         return self._exact[tau]
@@ -151,7 +157,7 @@ class Study:
     def _trial(self, tau: float) -> tuple[float, np.ndarray] | None:
         """The share of chains that one step leaves in place, and which coordinates ever move. None if unstable."""
         pairs, d = self.pairs(tau), self.case.U.dim
-        starts = opposed(self.points)(generator("trial"), pairs.walk.walkers * -(-_TRIAL_CHAINS // pairs.walk.walkers))
+        starts = opposed(self.points)(generator(("trial",)), pairs.fewest // 2 * pairs.walk.walkers)
         # A sampler that updates one coordinate at a time needs about d steps to try them all.
         ends = pairs.follow(starts, [1, max(_TRIAL_STEPS, d)], ("trial", tau))
         if not np.isfinite(ends).all():

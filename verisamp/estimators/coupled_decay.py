@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from verisamp.engine import GROUPS, Seed, Tally, generator
-from verisamp.stats.rates import ratio, standard_error
+from verisamp.stats.rates import Rate, decay_rate, ratio, standard_error
 
 from .coupling import Pairs
 from .population import Population
@@ -78,8 +78,9 @@ class Decay:
         return 2 * len(self.steps) * self.pairs.walk.walkers * self.pairs.walk.U.dim
 
     def units_for(self, work: float, most: int) -> int:
-        """A first number of units that takes about this much work."""
-        return max(2 * GROUPS, _power_of_two(min(work / self.work, 2 * _BATCH_FLOATS / self.floats, most)))
+        """A first number of units that takes about this much work. A black box's work is only a guess."""
+        affordable = min(work / self.work, 2 * _BATCH_FLOATS / self.floats, most) if self.pairs.program else 0
+        return max(self.pairs.fewest, _power_of_two(affordable))
 
     def grow(self, units: int) -> Decay:
         """Go on to this many units in all: pairs, or pairs of ensembles."""
@@ -107,6 +108,14 @@ class Decay:
         """Independent means, with shape (replicates, times, columns)."""
         return self._tallies[0].replicates
 
+    def overall(self, column: int, z: float) -> Rate:
+        """The mean rate from the start to the end."""
+        return decay_rate(self.replicates[:, 0, column], self.replicates[:, -1, column], self.times[-1], z)
+
+    def upper_bound(self, column: int) -> int:
+        """The column that bounds W1 from above. Without a coupling there is none, and this one must stand in."""
+        return column if self.pairs.program is None else DISTANCE
+
     def remaining(self) -> tuple[np.ndarray, np.ndarray]:
         """Each column's mean over its first, and the standard error of that, with shape (times, columns)."""
         value, effects = ratio(self.replicates[:, :1], self.replicates)
@@ -133,7 +142,7 @@ def opposed(points: np.ndarray) -> PairStarts:
 def widest_axis(population: Population) -> np.ndarray:
     """The direction in which the target spreads most, by power iteration."""
     centred = population.pilot - population.pilot.mean(axis=0)
-    axis = generator("axis").standard_normal(centred.shape[1])
+    axis = generator(("axis",)).standard_normal(centred.shape[1])
     for _ in range(30):
         axis = (centred @ axis) @ centred
         axis /= np.linalg.norm(axis)

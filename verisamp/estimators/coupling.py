@@ -21,7 +21,7 @@ from .walk import Walk
 # One round of `_shift` is exact if the noise comes first or last. In the middle of a step it needs more.
 _ROUNDS = (1, 10)
 _MERGE, _ROUNDING = 1e-9, 1e-13  # chains this close have met: relative to a step's noise, and to their size
-_UNTRACED_COST, _BOX_COST = 10, 200  # beside `Kernel.cost`: a factor, and a guess for each coordinate
+_UNTRACED_COST, _BOX_COST = 40, 200  # beside `Kernel.cost`: a factor, and a guess for each coordinate
 
 
 def synchronous(chain: Chain) -> Program:
@@ -117,7 +117,12 @@ class Pairs:
 
     @cached_property
     def kernel(self) -> Kernel | None:
-        return self.program and self.program.trace(2 * self.walk.U.dim)
+        return None if self.program is None else self.program.trace(2 * self.walk.U.dim)
+
+    @property
+    def fewest(self) -> int:
+        """Independent units that make a first stage. An ensemble is already an average."""
+        return 64 if self.walk.sampler.ensemble else 512
 
     @property
     def cost(self) -> int:

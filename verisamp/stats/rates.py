@@ -44,16 +44,18 @@ def decay_rate(before: np.ndarray, after: np.ndarray, time: float, z: float) -> 
     return Rate(rate_of(size, time), rate_of(size + half, time), rate_of(size - half, time))
 
 
-def sustained_rate(replicates: np.ndarray, times: Sequence[float], z: float) -> Rate:
-    """As `decay_rate` over three times, widened by twice the difference between the window's halves.
+def sustained_rate(replicates: np.ndarray, times: np.ndarray, z: float, caution: float = 2) -> Rate:
+    """As `decay_rate` over three times, widened by `caution` times the difference between the window's halves.
 
     The slope of a transient or of an oscillation is no rate, and such a curve shows itself by bending.
     """
     whole, early, late = (
         decay_rate(replicates[:, i], replicates[:, j], times[j] - times[i], z) for i, j in ((0, 2), (0, 1), (1, 2))
     )
-    bend = 2 * abs(late.value - early.value)
-    return Rate(whole.value, whole.low - bend, whole.high + bend) if bend < math.inf else Rate(whole.value, 0, math.inf)
+    bend = caution * abs(late.value - early.value)
+    if not bend < math.inf:  # the signal was gone by the middle
+        return Rate(whole.value, whole.low, math.inf)
+    return Rate(whole.value, whole.low - bend, whole.high + bend)
 
 
 @dataclass(frozen=True)
