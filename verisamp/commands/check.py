@@ -60,11 +60,5 @@ def check(
 
 def _first_party() -> list[Sampler]:
     """Adapters, which are black boxes, speak for other people's libraries."""
-    if any(given is not None for given in (draws, before, after)):
-        if several(sampler) or several(claims):
-            raise InputError("draws are tested on their own; give no sampler and no claim with them")
-        with open_engine(backend, threads, scheduler) as engine:
-            results = check_draws(draws, before, after, several(target), settings, engine)
-        return Report(alpha=alpha, results=results, seed=seed, backend=backend)
     samplers = [specs.sampler(entry.name) for entry in registry().samplers if entry.first_party]
     return [sampler for sampler in samplers if not sampler.black_box]
