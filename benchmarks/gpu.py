@@ -69,7 +69,7 @@ def ours(spec: str, backend: str, chains: int, steps: int) -> Callable[[], Any]:
 
 def fastest(runs: Mapping[str, Callable[[], Any]]) -> str:
     """The name of the best variant. One that this version of its library cannot run is named and left out."""
-    seconds = {}
+    seconds: dict[str, float] = {}
     for name, run in runs.items():
         try:
             seconds |= race({name: _counting(run, 1)}, rounds=1)

@@ -18,7 +18,10 @@ SAMPLERS = [
 SMALL, DENSE = "logcosh", "gaussian:d=6,correlation=0.5"
 CHAINS = 70  # the last block is partly filled
 
-every_case = pytest.mark.parametrize(("sampler", "target"), [(s, t) for s in SAMPLERS for t in (SMALL, DENSE)])
+
+def every_case(*small_marks):
+    targets = [pytest.param(SMALL, marks=small_marks), DENSE]
+    return lambda test: pytest.mark.parametrize("sampler", SAMPLERS)(pytest.mark.parametrize("target", targets)(test))
 
 
 class Recorder(Engine):

@@ -116,10 +116,10 @@ class HostKernel:
         parameters = re.search(rf"{self.name}\((.*?)\)", self.code, re.DOTALL)[1].split(",")
         packed = [pack(argument, parameter) for argument, parameter in zip(arguments, parameters, strict=True)]
         in_block, of_block, size = (ctypes.c_uint.in_dll(library, n) for n in ("threadIdx", "blockIdx", "blockDim"))
-        (blocks,), (size.value,) = grid, block
+        function, (blocks,), (size.value,) = library[self.name], grid, block
         for thread in reversed(range(blocks * size.value)):  # no order is promised
             of_block.value, in_block.value = divmod(thread, size.value)
-            library[self.name](*packed)
+            function(*packed)
             self.module.after_thread(arguments)
         for padded in (argument.values.base for argument in arguments if isinstance(argument, DeviceArray)):
             assert (padded[:GUARD] == POISON).all() and (padded[-GUARD:] == POISON).all(), "a write out of bounds"  # noqa: PT018

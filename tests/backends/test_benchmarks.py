@@ -29,9 +29,8 @@ def numpy_as_cupy(monkeypatch):
     monkeypatch.setitem(sys.modules, "cupy", module)
 
 
-@pytest.mark.parametrize(
-    "variants", [peers.numpy_variants, peers.cupy_variants, pytest.param(peers.jax_variants, marks=pytest.mark.slow)]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("variants", [peers.numpy_variants, peers.cupy_variants, peers.jax_variants])
 def test_a_peers_chains_end_where_ours_do(numpy_as_cupy, variants):
     chains, steps = 5000, 30
     expected = gpu.ours("mixture", "numpy", chains, steps)()
@@ -41,6 +40,7 @@ def test_a_peers_chains_end_where_ours_do(numpy_as_cupy, variants):
         assert (abs(x.mean(axis=1) - expected.mean) < 6 * np.sqrt(2) * expected.error).all()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("g++"), reason="running CUDA text on the host needs g++")
 def test_the_command_prints_one_table(monkeypatch, capsys):
     module = HostCupy()

@@ -73,6 +73,7 @@ def test_a_damaged_entry_is_rebuilt(folder, run):
         assert run() == (2, False)
 
 
+@pytest.mark.slow
 def test_another_kernels_files_are_not_run(folder, run):
     run()
     (mine,) = folder.iterdir()

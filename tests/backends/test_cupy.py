@@ -69,13 +69,13 @@ def test_the_cases_come_from_the_registry():
     assert {"rslmc", "mala", "baoab", "zigzag"} <= set(SAMPLERS)
 
 
-@every_case
+@every_case()
 def test_a_sampler_has_numbas_bits(cupy, sampler, target):
     run = simulation(sampler, target)
     np.testing.assert_array_equal(bits(Engine("cupy").run(*run)), bits(Engine("numba").run(*run)))
 
 
-@every_case
+@every_case(pytest.mark.slow)
 def test_nvrtc_compiles_a_sampler(nvrtc, sampler, target):
     assert cuda.NAME.encode() in compile_for_sm_90(nvrtc, simulation(sampler, target)[0])
 

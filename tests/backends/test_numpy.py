@@ -1,12 +1,13 @@
 """The interpreter shares no lowering and no elementary function with the compiled back ends."""
 
 import numpy as np
+import pytest
 
 from backends.cases import every_case, every_operation, simulation
 from verisamp.engine import Engine
 
 
-@every_case
+@every_case(pytest.mark.slow)
 def test_a_sampler_agrees_with_numba(sampler, target):
     run = simulation(sampler, target)
     np.testing.assert_allclose(Engine("numpy", 1).run(*run), Engine("numba").run(*run), rtol=1e-9, atol=1e-9)

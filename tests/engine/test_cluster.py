@@ -115,6 +115,7 @@ def test_code_from_a_file_reaches_the_workers(client, own, name):
     np.testing.assert_array_equal(vs.sample(*specs, **RUN, scheduler=client), vs.sample(*specs, **RUN))
 
 
+@pytest.mark.slow
 def test_untraced_code_warns_the_client(client, own):
     with pytest.warns(vs.VerisampWarning) as caught:
         there, here = (vs.sample(f"{own}::untraced", "gaussian", **RUN, scheduler=s) for s in (client, None))
@@ -122,6 +123,7 @@ def test_untraced_code_warns_the_client(client, own):
     assert sum("not on numba" in str(warning.message) for warning in caught) == 2
 
 
+@pytest.mark.slow
 def test_code_from_main_reaches_the_workers_and_ctrl_c_frees_them(client):
     command = [sys.executable, "-c", OWN_CODE + MAIN, client.scheduler.address]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:

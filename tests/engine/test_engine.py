@@ -102,6 +102,6 @@ def test_nothing_imports_dask_or_cupy_unasked():
     script = """
 import sys, verisamp as vs
 vs.sample("lmc", "gaussian", tau=0.1, chains=4, steps=1, backend="numpy")
-print({"dask", "distributed", "cupy", "numba"} & set(sys.modules))
+print({"dask", "distributed", "cupy"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

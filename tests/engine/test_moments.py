@@ -24,9 +24,7 @@ def assert_describes(found, positions):
     np.testing.assert_allclose(found.histogram * len(positions), counts)
 
 
-@pytest.mark.parametrize(
-    ("sampler", "more"), [("rslmc", {"backend": "numba"}), ("mala", {"start": "target"}), (box, {})]
-)
+@pytest.mark.parametrize(("sampler", "more"), [("rslmc", {}), ("mala", {"start": "target"}), (box, {})])
 def test_they_are_those_of_the_sample(sampler, more):
     run = RUN | more
     assert_describes(moments(sampler, "mixture", **run, bins=EDGES), vs.sample(sampler, "mixture", **run))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 import pickle
 import threading
@@ -35,6 +36,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
     """A client for an address or a cluster, closed afterwards. A client that the caller made is left open."""
     try:
         from distributed import Client
+        from distributed.utils import silence_logging_cmgr
     except ImportError:
         raise InputError("a scheduler needs Dask: pip install 'dask[distributed]'") from None
     if isinstance(scheduler, Client):
@@ -54,8 +56,11 @@ def connected(scheduler: Any) -> Iterator[Any]:
         client = made.result(_CONNECT_SECONDS + 3)
     except Exception as error:
         raise InputError(f"cannot reach a Dask scheduler at {scheduler!r}: {describe(error)}") from None
-    with client:
+    try:
         yield client
+    finally:
+        with silence_logging_cmgr(logging.CRITICAL):  # a client that has lost its scheduler logs tracebacks
+            client.close()
 
 
 @dataclass

@@ -113,11 +113,11 @@ class _Launches:
         ]
         observations = []
         for parts in zip(*pieces, strict=True):
-            seen = xp.concatenate(parts, axis=1)
+            seen = parts[0] if len(parts) == 1 else xp.concatenate(parts, axis=1)
             seen[:, job.chains - first :] = 0
             seen = seen.reshape(len(seen), len(blocks), job.block)
             seen = _folded(seen) if job.summed else seen
-            observations.append(seen if xp is np else seen.get())
+            observations.append(seen.copy() if xp is np else seen.get())
         return np.moveaxis(np.stack(observations), 2, 0)
 
     def _observe(self, starts: np.ndarray, first: int) -> Iterator[Any]:
