@@ -87,7 +87,7 @@ def _at_step(study: Study, tau: float, alpha: float) -> Finding:
     except Remembers as reason:
         return Finding(verdict=Verdict.INCONCLUSIVE, reason=f"{at}, {reason}; try another --tau, or an easier target")
     except OutOfTime:
-        return Finding(verdict=Verdict.INCONCLUSIVE, reason=f"{at}, the rate needs a larger --budget")
+        return Finding(verdict=Verdict.INCONCLUSIVE, reason=f"{at}, the rate needs a larger --budget or --margin")
 
 
 def _from_kernel(study: Study, tau: float, rate: float, error: float) -> Finding | None:
