@@ -10,7 +10,6 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
-from pathlib import Path
 
 import numba
 import numpy as np
@@ -22,7 +21,28 @@ from verisamp.engine import open_engine
 from verisamp.estimators.walk import Walk
 
 DIM = 10
-CHAINS, DURATION = 1024, 1000.0
+CHAINS, DURATION = 1024, 2000.0
+
+# A script, since pdmp-jax pins a JAX of its own. Its whole loop is compiled, and its Zig-Zag never refreshes.
+_PEER = f"""
+import json, os, time
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+import jax, jax.numpy as jnp, pdmp_jax
+jax.config.update("jax_enable_x64", True)
+grads = {{"gaussian": lambda x: x, "logcosh": lambda x: x + 0.8 * jnp.tanh(x), "double-well": lambda x: 4 * x * (x * x - 1)}}
+events, seconds = 50_000, {{}}
+for target, grad in grads.items():
+    samplers = {{"zigzag": pdmp_jax.ZigZag({DIM}, grad), "bps": pdmp_jax.BouncyParticle({DIM}, grad, refresh_rate=1.0)}}
+    for name, sampler in samplers.items():
+        run = jax.jit(lambda x: sampler.sample_skeleton(events, x, jnp.ones({DIM}), 0, verbose=False).t[-1])
+        times = []
+        for _ in range(4):
+            began = time.process_time()
+            run(jnp.linspace(-1, 1, {DIM})).block_until_ready()
+            times.append(time.process_time() - began)
+        seconds[name + " " + target] = min(times) / events
+print(json.dumps(seconds))
+"""
 
 
 @numba.njit(fastmath=True)
@@ -92,7 +112,7 @@ def _ours(walk: Walk) -> Callable[[], float]:
 
 def _pdmp_jax() -> dict[str, float]:
     """Seconds an event, by sampler and target, from a process of its own that is held to one core."""
-    command = [os.environ.get("PDMP_JAX_PYTHON", sys.executable), Path(__file__).with_name("pdmp_peer.py")]
+    command = [os.environ.get("PDMP_JAX_PYTHON", sys.executable), "-c", _PEER]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     return json.loads(done.stdout.splitlines()[-1]) if done.returncode == 0 else {}
 

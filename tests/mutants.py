@@ -157,3 +157,20 @@ class Langevin:
                 x = euler(x, U, tau) + spread * ((z + previous) / 2 if self.scheme == "averaged" else z)
             previous = z
         return x
+
+
+@vs.sampler(dynamics="kinetic")
+@dataclass(frozen=True)
+class FixedOrderKinetic:
+    """Kinetic Langevin by an Euler step in the velocity, then one in the position."""
+
+    friction: float = 1.0
+
+    def init(self, x, U, noise):
+        return {"x": x, "v": noise.normal(len(x))}
+
+    def step(self, state, U, tau, noise):
+        x, v = state["x"], state["v"]
+        v = np.exp(-self.friction * tau) * (v - tau * U.grad(x))
+        v = v + np.sqrt(-np.expm1(-2 * self.friction * tau)) * noise.normal(len(x))
+        return {"x": x + tau * v, "v": v}

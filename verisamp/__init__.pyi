@@ -1,3 +1,12 @@
+from .commands.bounds import bounds as bounds
+from .commands.check import check as check
+from .commands.law import law as law
+from .commands.listing import list as list
+from .commands.moments import moments as moments
+from .commands.sample import sample as sample
+from .commands.scaling import scaling as scaling
+from .commands.testing import assert_claim as assert_claim
+from .commands.testing import assert_conforms as assert_conforms
 from .errors import InputError as InputError
 from .errors import Unsupported as Unsupported
 from .errors import VerisampWarning as VerisampWarning
@@ -16,6 +25,7 @@ from .model.result import Result as Result
 from .model.result import Verdict as Verdict
 from .model.sampler import black_box as black_box
 from .model.sampler import sampler as sampler
+from .report.report import Report as Report
 from .specs import target as target
 from .theory.process import RATES as RATES
 from .theory.process import Process as Process
@@ -27,10 +37,3 @@ from .trace.enclosure import Enclosure as Enclosure
 from .trace.enclosure import enclose as enclose
 
 __version__: str
-from .commands.bounds import bounds as bounds
-from .commands.check import check as check
-from .commands.law import law as law
-from .commands.listing import list as list
-from .commands.sample import sample as sample
-from .commands.scaling import scaling as scaling
-from .report.report import Report as Report

@@ -151,13 +151,13 @@ class PDMP:
         stop = _earlier(_earlier(tau - state.t, horizon), np.min(to_walls))
         wait = envelope.first_arrival(noise.exponential())
         proposed = bounded & (wait < stop)
-        elapsed = np.where(proposed, wait, stop)
+        elapsed: vs.Array = np.where(proposed, wait, stop)
         x, v = self.flow(state.x, state.v, elapsed, U)
 
         rates = vs.RATES[self.rate].phi(self.slopes(x, v, U))
         totals, ceiling = np.cumsum(rates), envelope.at(elapsed)
         total = totals[-1] + self.refresh_clock(x, U)
-        mark = np.where(proposed, noise.uniform() * ceiling, np.inf)
+        mark: vs.Array = np.where(proposed, noise.uniform() * ceiling, np.inf)
         bounced, accepted = mark < totals[-1], mark < total
         v = self.bounce(x, v, (totals - rates <= mark) & (mark < totals), U)
         v = np.where(accepted & ~bounced, self.refresh(v, noise), v)

@@ -29,7 +29,7 @@ def product(u: Callable[[vs.Array], vs.Array], d: int, beta: float, rotated: boo
     if not rotated:
         return plain
     Q = rotation(d)
-    flows = {
+    flows: dict[str, Any] = {
         name: lambda x, t, flow=fields[name]: flow(Q @ x, t) @ Q for name in {"drift_map", "exact_flow"} & set(fields)
     }
     return replace(plain, function=lambda x: np.sum(u(Q @ x)), draws=lambda rng, n: plain.draw(rng, n) @ Q, **flows)

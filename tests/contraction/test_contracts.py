@@ -132,7 +132,7 @@ def test_a_clock_inside_the_margin_passes_and_no_further():
     ],
 )
 def test_a_failure_names_its_witness(sampler, target, options, witness):
-    found = result(sampler, target, **{"backend": "numpy"} | options)
+    found = result(sampler, target, **options)
     assert found.verdict == "fail"
     assert witness in found.reason
 

@@ -14,6 +14,7 @@ from verisamp.theory.coupling_rates import Eberle, paper_distance, paper_rate, s
 from verisamp.theory.gap import NoGap, diffusion_gap
 
 GAPS = json.loads(Path(__file__).with_name("gaps.json").read_text())
+PLANE = "mixture rslmc", "mixture lmc"
 
 
 def flat(r):
@@ -69,18 +70,13 @@ def test_the_papers_function():
     assert slopes[-1] == pytest.approx(math.exp(-6))
 
 
-@pytest.mark.parametrize(
-    "case", [pytest.param(case, marks=[pytest.mark.slow] * (case == "mixture rslmc")) for case in GAPS]
-)
+@pytest.mark.parametrize("case", [pytest.param(case, marks=[pytest.mark.slow] * (case in PLANE)) for case in GAPS])
 def test_gaps_match_an_independent_computation(case):
     target, scheme = case.split()
     expected = {float(tau): gap for tau, gap in GAPS[case].items()}
     if scheme == "diffusion":
         found = [gap_of(target).rate]
     else:
-        if case == "mixture rslmc":  # Heun's map folds the plane so much there that the law is refused
-            assert vs.bounds(scheme, target, tau=0.8).points[0]["kernel_gap"] is None
-            del expected[0.8]
         found = [point["kernel_gap"] for point in vs.bounds(scheme, target, tau=list(expected)).points]
     assert found == pytest.approx(list(expected.values()), rel=1e-2 if target == "logistic" else 1e-4)
 

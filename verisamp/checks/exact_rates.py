@@ -97,7 +97,12 @@ def _settled(
     with np.errstate(all="ignore"):
         probe = problem.probe(tau)
         while grid.size <= _MAX_NODES[grid.dim] and not error <= sought:
-            operator = problem.operator(probe, grid)
+            try:
+                operator = problem.operator(probe, grid)
+            except Unresolved:
+                if error <= usable:
+                    break
+                raise
             # The grid is periodic, so a large step that reaches its rim would come in at the other side.
             spilling = (grid.rim(operator.evolve(grid.target(U).mass, 3)) > _SPILL) & (not touches_wall(U))
             coarse, values = values, measure(operator)

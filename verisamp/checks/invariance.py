@@ -67,7 +67,7 @@ def _check(case: Case) -> Finding:
         verdict, estimates, place, level = _test(case, run, alpha, margin)
         bias, interval = float(estimates.mean[place]), estimates.interval(level, place)
         if verdict == Verdict.FAIL:
-            reason = f"{motion.features.deviation(*place, bias)} at tau = {run.tau:.3g}, as {run.steps} step(s) show"
+            reason = f"{motion.features.deviation(*place, bias)} at tau = {run.tau:.3g} (in runs of length {run.steps})"
             return _finding(case, verdict, reason, runs, bias, interval)
         if run.bounding and verdict == Verdict.INCONCLUSIVE:
             unsettled = unsettled or (

@@ -19,7 +19,7 @@ from verisamp.estimators.clocks import Clocks
 from verisamp.estimators.paths import Paths
 from verisamp.model.chain import RateBoundViolated
 from verisamp.model.result import Finding, Verdict
-from verisamp.stats.stages import GROWTH
+from verisamp.stats.stages import GROWTH, share
 from verisamp.theory.process import Process
 
 from .case import Case
@@ -102,7 +102,7 @@ def _gather(case: Case, theory: Theory, paths: Paths, looks: Iterator[int]) -> t
         began, look = case.seconds, next(looks)
         seen = seen or correlator.measure(chains, ticks, case.seed("correlations", look))
         rates = rates or (clocks.rates(clocked, case.seed("clocks", look)) if clocks else None)
-        evidence = Evidence(theory, seen, rates, case.settings.alpha / (look * (look + 1)))
+        evidence = Evidence(theory, seen, rates, share(case.settings.alpha, look))
         if evidence.settled or evidence.refuted or not evidence.finite or evidence.conserved(case.U.dim):
             return evidence, None
         if not all(m.settled for m in evidence.clocks):

@@ -143,7 +143,7 @@ class Evidence:
             if name in self._truncations:
                 exact = self.theory.curves[name].iact
                 radius += self._truncations[name] * exact
-            margin = 2 * self.theory.margin * (exact or abs(iact.value))
+            margin = 2 * self.theory.margin * (exact or abs(float(iact.value)))
             yield Measurement(
                 "IACT", name, float(iact.value), radius, margin, exact, self.theory.bound.get("iact_bound")
             )

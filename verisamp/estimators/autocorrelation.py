@@ -88,7 +88,7 @@ class Correlator:
         size = GROUPS * max(1, _BATCH_FLOATS // (GROUPS * self.paths.U.dim))
         with np.errstate(all="ignore"):
             batches = [self._follow(min(size, chains - k), lags, (seed, k)) for k in range(0, chains, size)]
-        pairs, coordinates, areas = (sum(sums) / (chains // GROUPS) for sums in zip(*batches, strict=True))
+        pairs, coordinates, areas = (np.sum(sums, axis=0) / (chains // GROUPS) for sums in zip(*batches, strict=True))
 
         def iact(means: np.ndarray) -> np.ndarray:
             mean, slope, level, square = np.moveaxis(means, 1, 0)

@@ -21,6 +21,7 @@ from verisamp.trace import Array, Noise
 from .population import Population
 
 _STEPS_A_TICK = 8
+_EVENTS_A_TICK = 16  # for each coordinate at most, so that a first look is short however busy the process
 
 
 class Point(NamedTuple):
@@ -43,7 +44,9 @@ class Paths:
     def of(cls, sampler: Sampler, process: Process | None, population: Population, finer: int = 1) -> Paths:
         """An inexact step is `finer` times as short as by default."""
         U, m2 = population.U, process.m2 if process else 1.0
-        tau = spacing = 2.0 ** round(math.log2(0.5 / math.sqrt(m2 * U.beta * population.fastest)))
+        frequency = math.sqrt(m2 * U.beta * population.fastest)
+        busy = _event_rate(process, U) / (_EVENTS_A_TICK * U.dim) if process else 0.0
+        tau = spacing = 2.0 ** round(-math.log2(max(2 * frequency, busy)))
         if process and not process.exact:
             tau = 2.0 ** math.floor(-math.log2(max(1 / spacing, process.refresh_rate))) / (_STEPS_A_TICK * finer)
         paths = cls(Chain(sampler, U, tau), population, spacing, m2)
@@ -82,3 +85,14 @@ class Paths:
     def troubles(self, point: Point) -> Array:
         """As `Chain.require_untroubled` takes them."""
         return point.state.troubles if self.chain.timed else np.zeros(2, bool)
+
+
+def _event_rate(process: Process, U: Potential) -> float:
+    """Roughly, as declared."""
+    v, forces = np.full(U.dim, math.sqrt(process.m2)), U.beta * U.grad(U.probes)
+    with np.errstate(all="ignore"):
+        rates = [
+            process.turning(x, v, f)[0] + process.refresh_rate * process.quickening(f)
+            for x, f in zip(U.probes, forces, strict=True)
+        ]
+    return float(np.quantile(rates, 0.75))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,8 @@ from verisamp.model.sampler import Sampler, position
 from verisamp.trace import Array, Noise, Program, trace
 
 _BOX_FLOATS = 1 << 19  # a black box gets at most this many numbers a call
+
+_chain = lru_cache(maxsize=16)(Chain)  # a check comes back to the same few step sizes
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +67,9 @@ class Walk:
         first, *rest = self._batches(starts, units, steps, seed, sums)
         return sum(rest, first)
 
-    @cached_property
+    @property
     def chain(self) -> Chain:
-        return Chain(self.sampler, self.U, self.tau)
+        return _chain(self.sampler, self.U, self.tau)
 
     def _program(self, steps: int, observe: Callable[[Array, Array], Array]) -> tuple[Program, int]:
         chain, goal = self.chain, checked_count("steps", steps, 0) * self.tau

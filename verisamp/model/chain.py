@@ -122,7 +122,7 @@ class Chain:
 
 
 def checked_step_size(tau: Any) -> float:
-    if not (isinstance(tau, numbers.Real) and 0 < tau < math.inf):
+    if not (isinstance(tau, numbers.Real) and 0 < float(tau) < math.inf):
         raise InputError(f"the step size tau must be positive and finite, not {tau!r}")
     return float(tau)
 

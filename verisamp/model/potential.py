@@ -204,7 +204,8 @@ def potential(
         return (lambda x: -1 * code(x)) if log_density else code
 
     def declare(function: Callable[[Any], Any]) -> Potential:
-        described = {"summary": summary_of(function), "spec": address_of(function) or name_of(function)} | fields
+        described: dict[str, Any] = {"summary": summary_of(function), "spec": address_of(function) or name_of(function)}
+        described |= fields
         return Potential(name or name_of(function), signed(function), gradient=grad and signed(grad), **described)
 
     return declare if function is None else declare(function)

@@ -28,6 +28,10 @@ class Finding:
     points: list[dict[str, Any]] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def passed(self) -> bool:
+        return self.verdict == Verdict.PASS
+
 
 @dataclass(frozen=True, kw_only=True)
 class Result(Finding):

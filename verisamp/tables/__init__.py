@@ -1,1 +1,5 @@
-"""Reads tables and draws."""
+"""Reads the files that people bring: tables of data, and draws made elsewhere."""
+
+from .table import Column, Table, read_table
+
+__all__ = ["Column", "Table", "read_table"]
