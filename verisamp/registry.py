@@ -117,8 +117,6 @@ class Registry:
         self._shelves: dict[str, Shelf[Any]] = {
             f"verisamp_{kind}": getattr(self, kind) for kind in ("samplers", "potentials", "metrics", "backends")
         }
-        self._manager = pluggy.PluginManager(GROUP)
-        self._manager.add_hookspecs(hookspecs)
         for point in sorted(entry_points, key=lambda point: (not _is_first_party(point), point.name)):
             self.plugins.append(point.name)
             try:
@@ -130,18 +128,19 @@ class Registry:
         self.problems.append(Problem((plugin,), f"plugin {plugin}: {message}"))
 
     def _add(self, plugin: object, name: str, first_party: bool) -> None:
-        """Hooks are called one plugin at a time, since pluggy drops all results if one raises."""
-        self._manager.register(plugin, f"{name} {len(self.plugins)}")  # two packages may use one name
-        hooks = {caller.name: caller for caller in self._manager.get_hookcallers(plugin) or []}
+        """Each plugin has a manager of its own, since pluggy drops all results if one raises."""
+        manager = pluggy.PluginManager(GROUP)
+        manager.add_hookspecs(hookspecs)
+        manager.register(plugin, name)
+        hooks = {caller.name: caller for caller in manager.get_hookcallers(plugin) or []}
         for stray in sorted({*hooks, *(attr for attr in dir(plugin) if attr.startswith("verisamp_"))}):
             if stray not in self._shelves and (stray in hooks or callable(getattr(plugin, stray))):
                 self._report(name, unknown("hook", stray, self._shelves))
             elif stray in self._shelves and stray not in hooks:
                 self._report(name, f"{stray} is ignored, because it lacks @vs.hookimpl")
-        others = self._manager.get_plugins() - {plugin}
         for hook in hooks.keys() & self._shelves.keys():
             try:
-                for items in self._manager.subset_hook_caller(hook, others)():
+                for items in hooks[hook]():
                     for item in items:
                         self._shelves[hook].add(item, name, first_party)
             except (Exception, SystemExit) as error:

@@ -4,10 +4,11 @@ import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, Context, Decimal
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from verisamp import specs
+from verisamp.checks.assumptions import assumptions
 from verisamp.checks.case import Case, Settings
 from verisamp.checks.kinds import kind_of
 from verisamp.engine import Engine
@@ -48,26 +49,29 @@ def plan(samplers: Sequence[Sampler], targets: Sequence[Any], claims: Sequence[C
 
 def execute(groups: Sequence[Group], settings: Settings, engine: Engine, progress: Progress) -> list[Result]:
     """Each check gets an equal share of alpha, so that any false FAIL at all has at most that probability."""
-    total, done = sum(len(group.claims) for group in groups), 0
+    total = sum(len(group.claims) for group in groups)
     # The share is rounded down to a few digits, since replay commands quote it.
     shared = replace(settings, alpha=float(Context(3, ROUND_DOWN).divide(Decimal(str(settings.alpha)), total)))
+    finished, results = engine.map_checks(partial(_run, settings=shared, engine=engine), groups), list[Result]()
+    for group in groups:
+        progress(f"{group.sampler.name} on {group.U.name}", len(results) / total)
+        results += next(finished)
+    return results
 
-    def run(group: Group) -> list[Result]:
-        nonlocal done
-        results, memo = [], dict[Any, Any]()
-        for claim in group.claims:
-            progress(f"{group.sampler.name} on {group.U.name}: {claim}", done / total)
-            results.append(_result(Case(group.sampler, group.U, claim, shared, engine, memo)))
-            done += 1
-        return results
 
-    return [result for results in engine.map_checks(run, groups) for result in results]
+def _run(group: Group, settings: Settings, engine: Engine) -> list[Result]:
+    memo: dict[Any, Any] = {}
+    return [_result(Case(group.sampler, group.U, claim, settings, engine, memo)) for claim in group.claims]
 
 
 def _result(case: Case) -> Result:
     error = False
     try:
-        finding = kind_of(case.claim).check(case)
+        kind = kind_of(case.claim)
+        finding = kind.check(case)
+        if kind.rests_on_theorems and case.sampler.dynamics == "overdamped":
+            start = None if case.claim.horizon is None else case.settings.start
+            finding = replace(finding, details=finding.details | assumptions(case.U, start))
     except Unsupported as reason:
         finding = Finding(verdict=Verdict.SKIP, reason=str(reason))
     except InputError as reason:

@@ -9,7 +9,7 @@ from .mala import Point
 MAX_LEAPS = 64
 
 
-@vs.sampler(name="hmc", claims=["invariant"], dynamics=None)
+@vs.sampler(name="hmc", claims=["invariant", "contracts"], dynamics=None)
 @dataclass(frozen=True)
 class HMC:
     """Hamiltonian Monte Carlo: `leaps` leapfrog steps of size tau from a fresh momentum, then accept or reject.

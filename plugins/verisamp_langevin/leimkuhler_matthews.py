@@ -11,7 +11,7 @@ class State(NamedTuple):
     z: vs.Array
 
 
-@vs.sampler(name="leimkuhler-matthews", claims=["weak=2"])
+@vs.sampler(name="leimkuhler-matthews", claims=["weak=2", "contracts"])
 @dataclass(frozen=True)
 class LeimkuhlerMatthews:
     """LMC whose noise is the mean of this step's draw and the next: second order at stationarity only.

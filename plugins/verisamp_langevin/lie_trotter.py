@@ -5,7 +5,7 @@ import verisamp as vs
 from .flows import OrderedSplitting, kick
 
 
-@vs.sampler(name="lie-trotter", claims=["kl=2", "w1=1"])
+@vs.sampler(name="lie-trotter", claims=["kl=2", "w1=1", "contracts"])
 @dataclass(frozen=True)
 class LieTrotter(OrderedSplitting):
     """Lie-Trotter splitting: drift then noise, or noise then drift. It is RSLMC with its coin stuck."""

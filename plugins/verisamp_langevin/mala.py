@@ -14,7 +14,7 @@ class Point(NamedTuple):
     grad: vs.Array
 
 
-@vs.sampler(name="mala", claims=["invariant"])
+@vs.sampler(name="mala", claims=["invariant", "contracts"])
 @dataclass(frozen=True)
 class MALA:
     """The Metropolis-adjusted Langevin algorithm: an LMC proposal, accepted so that the target is invariant.

@@ -11,7 +11,7 @@ class Point(NamedTuple):
     value: vs.Array
 
 
-@vs.sampler(name="rwm", claims=["invariant"])
+@vs.sampler(name="rwm", claims=["invariant", "contracts"])
 @dataclass(frozen=True)
 class RandomWalk:
     """Random-walk Metropolis, with proposals x + sqrt(2 tau / beta) z: the scale at which it follows the diffusion."""

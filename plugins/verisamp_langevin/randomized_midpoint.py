@@ -3,7 +3,7 @@ import verisamp as vs
 from .flows import kick
 
 
-@vs.sampler(name="randomized-midpoint", claims=["kl=4", "w1=2"])
+@vs.sampler(name="randomized-midpoint", claims=["kl=4", "w1=2", "contracts"])
 def randomized_midpoint(x: vs.Array, U: vs.Potential, tau: float, noise: vs.Noise) -> vs.Array:
     """The randomized midpoint method: the gradient is taken at a uniform time within the step.
 

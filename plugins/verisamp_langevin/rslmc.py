@@ -5,7 +5,7 @@ import verisamp as vs
 from .flows import Splitting, kick
 
 
-@vs.sampler(name="rslmc", claims=["kl=4", "w1=2"])
+@vs.sampler(name="rslmc", claims=["kl=4", "w1=2", "contracts"])
 @dataclass(frozen=True)
 class RSLMC(Splitting):
     """Random-splitting Langevin Monte Carlo: drift and noise, in an order that a fair coin picks.

@@ -5,7 +5,7 @@ import verisamp as vs
 from .flows import OrderedSplitting, kick
 
 
-@vs.sampler(name="strang", claims=["kl=4", "w1=2"])
+@vs.sampler(name="strang", claims=["kl=4", "w1=2", "contracts"])
 @dataclass(frozen=True)
 class Strang(OrderedSplitting):
     """Strang splitting: half a drift, noise, half a drift; or the same with the two exchanged."""

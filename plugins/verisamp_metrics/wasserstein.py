@@ -6,7 +6,7 @@ import numpy as np
 
 import verisamp as vs
 
-from .fourier import accumulated
+from .fourier import accumulated, upsampled
 
 DIRECTIONS = 8  # at angles k pi / 8, and so including both axes
 _FINE = 128
@@ -38,7 +38,7 @@ def _squared_shift(bias: np.ndarray, truth: np.ndarray) -> float:
     known = (theirs > 1e-13) & (theirs < 1 - 1e-13) & (theirs > np.r_[0, np.maximum.accumulate(theirs)[:-1]] + 1e-15)
     inside = (ours > theirs[known][0]) & (ours < theirs[known][-1])
     shifts = CubicSpline(ndtri(theirs[known]), cells[known])(ndtri(ours[inside])) - cells[inside]
-    return float(shifts**2 @ np.gradient(ours)[inside])
+    return float(shifts**2 @ upsampled(truth + bias, 16)[inside] / 16)
 
 
 def _slices(grid: vs.Law, mass: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:

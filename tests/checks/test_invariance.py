@@ -23,7 +23,7 @@ FAULTS = [
 MENDED = [mutants.Mala(), mutants.Hmc(), mutants.Hmc("partial"), mutants.Metropolis()]
 
 
-@pytest.mark.parametrize(("sampler", "target"), FAULTS, ids=str)
+@pytest.mark.parametrize(("sampler", "target"), FAULTS, ids=lambda value: getattr(value, "__name__", str(value)))
 def test_each_fault_fails_on_a_default_target(sampler, target):
     assert vs.check(sampler, target, "invariant").verdict == "fail"
 
@@ -59,9 +59,7 @@ def test_a_frozen_chain_is_not_passed():
 
 
 def test_modes_that_never_meet_are_not_passed():
-    assert (
-        vs.check(mutants.Metropolis(), "double-well:beta=30", "invariant", tau=1e-3, budget=1).verdict == "inconclusive"
-    )
+    assert vs.check(mutants.Metropolis(), "U=30*(x^2-1)^2", "invariant", tau=1e-3, budget=1).verdict == "inconclusive"
 
 
 def test_one_wrong_coordinate_in_fifty_fails():

@@ -68,7 +68,8 @@ def test_exact_flows_solve_the_gradient_flow(spec):
 
 @pytest.mark.parametrize(
     "spec", ["U=x", "U=-x^2", "U=cos(x)", "U=x^3", "U=x^2-x^4/1e4", "U=log(1+abs(x))", "U=log(abs(x))+x^2", "U=-exp(x)",
-             "U=(x1-x2)^2", "U=x1^2+cos(x2)", "U=x1^2+x2^2-x3^2", "U=log(1+x1^2+x2^2+x3^2)", "U=x1^2+x2^2+x3", "U=3", "U=x2^2"],
+             "U=(x1-x2)^2", "U=x1^2+cos(x2)", "U=x1^2+x2^2-x3^2", "U=log(1+x1^2+x2^2+x3^2)", "U=x1^2+x2^2+x3", "U=3",
+             "U=x2^2"],
 )  # fmt: skip
 def test_infinite_mass_is_refused(spec):
     with pytest.raises(vs.InputError, match="cannot be normalised"):
@@ -146,8 +147,9 @@ def test_any_text_is_a_formula_or_a_short_refusal(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["__import__('os').getcwd()", "x.real", "(lambda: x)()", "[x][0]", "x if x else 1", "exp(x, out=x)", "2x", "x^", "y^2",
-     "x+x1", "x^2 # note", "1e999*x", "x+" * 4000 + "x", "(" * 500 + "x" + ")" * 500, "x" * 20_000, "x^2+9^9^9^9"],
+    ["__import__('os').getcwd()", "x.real", "(lambda: x)()", "[x][0]", "x if x else 1", "exp(x, out=x)", "2x", "x^",
+     "y^2", "x+x1", "x^2 # note", "1e999*x", "x+" * 4000 + "x", "(" * 500 + "x" + ")" * 500, "x" * 20_000,
+     "x^2+9^9^9^9"],
     ids=lambda text: text[:20],
 )  # fmt: skip
 def test_hostile_formulas_are_refused(text):

@@ -86,7 +86,7 @@ def _check(case: Case) -> Finding:
 
 
 def _steps(motion: Motion) -> list[float]:
-    """The step that moves chains furthest, a quarter of it, and a far smaller one. Some faults grow with tau, and some fade."""
+    """The step that moves chains furthest, a quarter of it, and a far smaller one: faults grow with tau, or fade."""
 
     def mobility(tau: float) -> float:
         return float(motion.mobility(*motion.trial(tau))[:2].mean())

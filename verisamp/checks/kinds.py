@@ -23,16 +23,18 @@ class Kind:
     targets: tuple[str, ...]
     value: Literal["required", "optional", "none"]
     takes_horizon: bool = False
+    rests_on_theorems: bool = False  # about overdamped samplers; each result says whether their assumptions hold
 
 
 # A Gaussian hides most errors, a symmetric target the odd ones, and a product those in mixed derivatives.
-_ORDER = Kind(check_order, ("logcosh", "skewed", "logcosh:d=2,rotated=true"), "required", takes_horizon=True)
+_ORDER_TARGETS = "logcosh", "skewed", "logcosh:d=2,rotated=true"
+_ORDER = Kind(check_order, _ORDER_TARGETS, "required", takes_horizon=True, rests_on_theorems=True)
 
 KINDS: dict[str, Kind] = {
     "weak": _ORDER,
     "strong": replace(_ORDER, check=check_strong),
     "invariant": Kind(invariance.check_invariance, invariance.TARGETS, "none"),
-    "contracts": Kind(contraction.check_contraction, contraction.TARGETS, "optional"),
+    "contracts": Kind(contraction.check_contraction, contraction.TARGETS, "optional", rests_on_theorems=True),
     "mixes": Kind(mixing.check_mixing, mixing.TARGETS, "none"),
 }
 

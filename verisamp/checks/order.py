@@ -41,7 +41,7 @@ def check_order(case: Case) -> Finding:
             return check_by_sampling(case, metric)
         except Unsupported as other:
             raise Unsupported("; and ".join(dict.fromkeys(map(str, (obstacle, other))))) from None
-    # A gross fault can leave no smooth law to resolve. Sampling may still show it, but is too coarse to overrule a doubt.
+    # A gross fault can leave no smooth law to resolve. Sampling may show it, but is too coarse to overrule a doubt.
     if finding.verdict == Verdict.INCONCLUSIVE and not case.settings.taus and case.can_afford():
         with suppress(Unsupported):
             if (sampled := check_by_sampling(case, metric)).verdict == Verdict.FAIL:

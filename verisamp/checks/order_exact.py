@@ -93,7 +93,7 @@ class _Judge:
         if not self.case.can_afford():
             reason = "the budget ran out before the ladder of steps settled; raise --budget"
         elif last.fine is None:
-            reason = f"the law is unresolved at tau = {last.tau:.3g}: {last.problem}; try --method sampled, or another target"
+            reason = f"the law is unresolved at tau = {last.tau:.3g}: {last.problem}; try --method sampled"
         elif self._value(last) is None:
             reason = (
                 f"finer and wider grids do not agree on {self.metric.name}, which may be infinite; try another metric"

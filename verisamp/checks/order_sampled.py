@@ -137,12 +137,14 @@ def _finding(
     estimates, unit = terms.estimates[power], series.pace.unit
     coefficient, (low, high) = float(estimates.mean[place]), estimates.interval(alpha, place)
     feature, order = series.features.name(*place), max(power, 0) if verdict == Verdict.FAIL else series.order
-    reason = {
-        Verdict.FAIL: f"the bias of {feature} has {term(power, coefficient / unit ** max(power, 0))}, in standard deviations",
-        Verdict.PASS: f"no feature's bias has a term of order below {series.order:g} that exceeds the margin {series.margin:g}",
-        Verdict.INCONCLUSIVE: f"the term of order {max(power, 0):g} in {feature} lies in [{low:.2g}, {high:.2g}], which is "
-        f"neither clear of 0 nor inside the margin {series.margin:g}; raise --budget or --margin",
-    }[verdict]
+    margin = f"the margin {series.margin:g}"
+    if verdict == Verdict.FAIL:
+        reason = f"the bias of {feature} has {term(power, coefficient / unit**order)}, in standard deviations"
+    elif verdict == Verdict.PASS:
+        reason = f"no feature's bias has a term of order below {series.order:g} that exceeds {margin}"
+    else:
+        reason = f"the term of order {max(power, 0):g} in {feature} lies in [{low:.2g}, {high:.2g}], which is neither "
+        reason += f"clear of 0 nor inside {margin}; raise --budget or --margin"
     details: dict[str, Any] = {"feature": feature, "power": power, "coefficient": coefficient, "unit": unit}
     return Finding(
         verdict=verdict,

@@ -13,12 +13,10 @@ import numpy as np
 
 from verisamp.estimators.coupled_decay import Decay, Diverged, OutOfTime
 from verisamp.estimators.coupling import Pairs
-from verisamp.model.potential import Potential
+from verisamp.estimators.yardsticks import yardstick
 from verisamp.model.result import Finding, Verdict
-from verisamp.model.sampler import Sampler
 from verisamp.stats.rates import RUNG_RATIO, Limit, Rung, ratio, settles_outside, standard_error
 from verisamp.stats.stages import critical, looks
-from verisamp.trace import Array, Noise
 
 from .assumptions import shape_of
 from .rate_study import MAX_STEPS, MAX_UNITS, Study
@@ -41,16 +39,6 @@ def rate_limit(study: Study) -> Finding | None:
     if case.settings.method == "exact":
         return Finding(verdict=Verdict.INCONCLUSIVE, reason="quadrature does not settle the limit; try --method auto")
     return ladder.sampled()
-
-
-def _diffusion_step(x: Array, U: Potential, tau: float, noise: Noise) -> Array:
-    """Strang's splitting with Heun's drift: second order, and no plugin's."""
-
-    def half_drift(x: Array) -> Array:
-        slope = U.grad(x)
-        return x - tau / 4 * (slope + U.grad(x - tau / 2 * slope))
-
-    return half_drift(half_drift(x) + math.sqrt(2 * tau / U.beta) * noise.normal(U.dim))
 
 
 @dataclass(frozen=True)
@@ -108,7 +96,7 @@ class _Ladder:
         if k not in self._decays:
             pairs = [study.pairs(tau)]
             if study.gap is None:
-                pairs.append(Pairs.of(replace(pairs[0].walk, sampler=Sampler.of(_diffusion_step))))
+                pairs.append(Pairs.of(replace(pairs[0].walk, sampler=yardstick(study.case.sampler))))
             self._decays[k] = [study.decay(p, [study.slow], [0, round(self.time / tau)], "limit") for p in pairs]
         replicates = [decay.grow(units).replicates[..., 0] for decay in self._decays[k]]
         (remains, effects), *simulated = (ratio(means[:, 0], means[:, 1]) for means in replicates)

@@ -53,11 +53,11 @@ def check_strong(case: Case) -> Finding:
     if not np.isfinite(errors).all():
         reason = f"{case.sampler.name} returns NaN or infinity at steps down to {taus[-1]:.3g}"
         return Finding(verdict=Verdict.FAIL, reason=reason, method=series.method, expected=claimed)
-    reason = f"the distance from the true path at time {series.horizon:g} falls with order {order:.2f} ({low:.2f} to {high:.2f})"
+    reason = f"the distance from the true path at time {series.horizon:g} falls with order {order:.2f}"
+    ending = {Verdict.PASS: "", Verdict.FAIL: f", not {claimed:g}"}.get(verdict, "; raise --budget or --margin")
     return Finding(
         verdict=verdict,
-        reason=reason
-        + {Verdict.PASS: "", Verdict.FAIL: f", not {claimed:g}"}.get(verdict, "; raise --budget or --margin"),
+        reason=f"{reason} ({low:.2f} to {high:.2f}){ending}",
         method=series.method,
         expected=claimed,
         estimate=float(order),

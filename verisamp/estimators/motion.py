@@ -53,7 +53,7 @@ class Motion:
     def lag(
         self, tau: float, correlation: float, chains: int, go_on: Callable[[], bool], signed: bool = False
     ) -> int | None:
-        """Steps after which no feature keeps more than this correlation with its start; None if that is out of reach."""
+        """Steps after which no feature keeps more than this correlation with its start; None if out of reach."""
         steps = 1
         while steps <= MAX_LAG and go_on():
             before, after = (self.features.function.batch(x) for x in self.trial(tau, steps, chains))

@@ -36,7 +36,7 @@ class Walk:
     @property
     def walkers(self) -> int:
         """Chains that move together, and so make one independent unit."""
-        return max(8, 4 * self.U.dim) if self.sampler.ensemble else 1
+        return max(getattr(self.sampler.code, "walkers", 8), 4 * self.U.dim) if self.sampler.ensemble else 1
 
     def positions(self, starts: Starts, chains: int, steps: int, seed: Seed) -> np.ndarray:
         """The positions after `steps` steps, with shape (chains, d)."""

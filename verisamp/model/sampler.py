@@ -56,7 +56,8 @@ def black_box(
 ) -> Any:
     """Declare `(x0, U, tau, steps, seed) -> positions`, or a callable frozen dataclass, a sampler.
 
-    `x0` has shape (chains, d), or for an `ensemble` sampler (ensembles, walkers, d).
+    `x0` has shape (chains, d), or for an `ensemble` sampler (ensembles, walkers, d). There are 8 walkers, or
+    as many as a field `walkers` says, but at least 4 d.
     """
     return _declare(code, claims, dynamics=dynamics, name=name, black_box=True, ensemble=ensemble)
 
