@@ -13,6 +13,7 @@ from verisamp.checks.case import Case, Settings
 from verisamp.checks.kinds import kind_of
 from verisamp.engine import Engine
 from verisamp.errors import InputError, Unsupported
+from verisamp.model.chain import RateBoundViolated
 from verisamp.model.claim import Claim
 from verisamp.model.potential import Potential
 from verisamp.model.result import Finding, Result, Verdict
@@ -74,6 +75,8 @@ def _result(case: Case) -> Result:
             finding = replace(finding, details=finding.details | assumptions(case.U, start))
     except Unsupported as reason:
         finding = Finding(verdict=Verdict.SKIP, reason=str(reason))
+    except RateBoundViolated as violation:
+        finding = Finding(verdict=Verdict.FAIL, reason=str(violation), method="rate bound")
     except InputError as reason:
         finding, error = Finding(verdict=Verdict.INCONCLUSIVE, reason=str(reason)), True
     about = {"sampler": case.sampler.name, "target": case.U.name, "claim": str(case.claim)}

@@ -44,7 +44,7 @@ class Cached(NamedTuple):
     grad: vs.Array
 
 
-@vs.sampler(name="baoab", claims=["weak=2"], dynamics="kinetic")
+@vs.sampler(name="baoab", claims=["weak=2", "mixes"], dynamics="kinetic")
 @dataclass(frozen=True)
 class BAOAB(Kinetic):
     """Kinetic Langevin by the symmetric splitting BAOAB, at one gradient a step.
@@ -61,7 +61,7 @@ class BAOAB(Kinetic):
         return Cached(x, v - tau / 2 * U.grad(x), U.grad(x))
 
 
-@vs.sampler(name="random-kinetic", claims=["weak=2"], dynamics="kinetic")
+@vs.sampler(name="random-kinetic", claims=["weak=2", "mixes"], dynamics="kinetic")
 @dataclass(frozen=True)
 class RandomKinetic(Kinetic):
     """Kinetic Langevin with A, B and O in a uniformly random order: the extension that the RSLMC paper suggests."""

@@ -17,7 +17,6 @@ from verisamp.errors import Unsupported
 from verisamp.estimators.autocorrelation import FIRST_TICKS, Correlator
 from verisamp.estimators.clocks import Clocks
 from verisamp.estimators.paths import Paths
-from verisamp.model.chain import RateBoundViolated
 from verisamp.model.result import Finding, Verdict
 from verisamp.stats.stages import GROWTH, share
 from verisamp.theory.process import Process
@@ -43,10 +42,7 @@ def check_mixing(case: Case) -> Finding:
     if not _starts_stationary(paths, theory):
         reason = f"the init of {case.sampler.name} must draw v from its stationary law, and does not"
         return Finding(verdict=Verdict.INCONCLUSIVE, reason=reason, method=_METHOD)
-    try:
-        return _judge(case, theory, paths)
-    except RateBoundViolated as violation:
-        return Finding(verdict=Verdict.FAIL, reason=str(violation), method=_METHOD)
+    return _judge(case, theory, paths)
 
 
 def _theory(case: Case, process: Process | None) -> Theory:

@@ -14,6 +14,7 @@ from verisamp.model.result import Finding, Verdict
 from verisamp.stats.estimates import Estimates
 
 from .case import Case
+from .flow_order import FlowSeries, has_inexact_flow
 from .invariance import check_invariance
 from .local_error import local_error
 from .series import HorizonSeries, LocalSeries, Series, SlowMixing, StationarySeries, Terms
@@ -28,7 +29,7 @@ def check_by_sampling(case: Case, metric: Metric) -> Finding:
     if not metric.sampled:
         raise Unsupported(f"the order of {metric.name} cannot be told from the means of features")
     order, margin = (case.claim.value or 0) / metric.power, case.settings.margin or MARGIN
-    if case.sampler.dynamics == "pdmp":
+    if case.sampler.dynamics == "pdmp" and not has_inexact_flow(case):
         return _as_exact(case)
     try:
         pace = case.shared("pace", case.motion.pace)
@@ -49,6 +50,8 @@ def check_by_sampling(case: Case, metric: Metric) -> Finding:
 def _series(case: Case, pace: Pace, order: float, margin: float) -> Series:
     if case.claim.horizon is not None:
         return HorizonSeries(case, pace, order, margin)
+    if case.sampler.dynamics == "pdmp":
+        return FlowSeries(case, pace, order, margin)
     memoryless = not pace.persistent if case.sampler.black_box else case.motion.walk(pace.unit).chain.memoryless
     local = memoryless and not pace.rejects and not _meets_wall(case) and _noise_is_shared(case, pace)
     return (LocalSeries if local else StationarySeries)(case, pace, order, margin)
