@@ -1,7 +1,8 @@
 """Plans the checks of a run, and executes them."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, Context, Decimal
 from functools import cache, partial
@@ -11,7 +12,8 @@ from verisamp import specs
 from verisamp.checks.assumptions import assumptions
 from verisamp.checks.case import Case, Settings
 from verisamp.checks.kinds import kind_of
-from verisamp.engine import Engine
+from verisamp.engine import Engine, open_engine
+from verisamp.engine.processes import in_processes
 from verisamp.errors import InputError, Unsupported
 from verisamp.model.chain import RateBoundViolated
 from verisamp.model.claim import Claim
@@ -29,14 +31,16 @@ class Group:
     sampler: Sampler
     U: Potential
     claims: list[Claim]
+    by_name: bool = False  # another process can make both again from their specs, and run none of the user's code
 
 
-def plan(samplers: Sequence[Sampler], targets: Sequence[Any], claims: Sequence[Claim]) -> list[Group]:
+def plan(samplers: Sequence[Any], targets: Sequence[Any], claims: Sequence[Claim]) -> list[Group]:
     """Without claims, each sampler's own are checked. Without targets, each claim has its default ones."""
     default = cache(specs.target)
-    chosen = [specs.target(target) for target in targets]
+    made, chosen = [*map(specs.sampler, samplers)], [*map(specs.target, targets)]
+    by_name = all(isinstance(spec, str) and "::" not in spec for spec in (*samplers, *targets))
     groups = []
-    for sampler in samplers:
+    for sampler in made:
         if not (claims or sampler.claims):
             raise InputError(f"{sampler.name} declares no claims; give one, as in --claim kl=2")
         by_target: dict[Potential, list[Claim]] = {}
@@ -44,20 +48,37 @@ def plan(samplers: Sequence[Sampler], targets: Sequence[Any], claims: Sequence[C
             kind = kind_of(claim)
             for U in chosen or map(default, kind.targets):
                 by_target.setdefault(U, []).append(claim)
-        groups += [Group(sampler, U, own) for U, own in by_target.items()]
+        groups += [Group(sampler, U, own, by_name) for U, own in by_target.items()]
     return groups
 
 
 def execute(groups: Sequence[Group], settings: Settings, engine: Engine, progress: Progress) -> list[Result]:
     """Each check gets an equal share of alpha, so that any false FAIL at all has at most that probability."""
-    total = sum(len(group.claims) for group in groups)
+    total, results = sum(len(group.claims) for group in groups), list[Result]()
     # The share is rounded down to a few digits, since replay commands quote it.
     shared = replace(settings, alpha=float(Context(3, ROUND_DOWN).divide(Decimal(str(settings.alpha)), total)))
-    finished, results = engine.map_checks(partial(_run, settings=shared, engine=engine), groups), list[Result]()
-    for group in groups:
-        progress(f"{group.sampler.name} on {group.U.name}", len(results) / total)
-        results += next(finished)
+    with closing(_finished(groups, shared, engine)) as finished:
+        for group in groups:
+            progress(f"{group.sampler.name} on {group.U.name}", len(results) / total)
+            results += next(finished)
     return results
+
+
+def _finished(groups: Sequence[Group], settings: Settings, engine: Engine) -> Generator[list[Result]]:
+    if all(group.by_name for group in groups) and (processes := engine.processes_for(len(groups))) > 1:
+        run = partial(_run_by_name, settings=settings, backend=engine.backend, threads=engine.workers // processes)
+        yield from in_processes(run, [(group.sampler.spec, group.U.spec, group.claims) for group in groups], processes)
+    else:
+        yield from engine.map_checks(partial(_run, settings=settings, engine=engine), groups)
+
+
+_target_by_name = cache(specs.target)  # in a worker process, which ends with the run
+
+
+def _run_by_name(names: tuple[str, str, list[Claim]], settings: Settings, backend: str, threads: int) -> list[Result]:
+    sampler, target, claims = names
+    with open_engine(backend, threads) as engine:
+        return _run(Group(specs.sampler(sampler), _target_by_name(target), claims), settings, engine)
 
 
 def _run(group: Group, settings: Settings, engine: Engine) -> list[Result]:

@@ -20,8 +20,8 @@ from .rate_limit import rate_limit
 from .rate_study import Broken, Study
 from .stated_rate import StatedRate
 
-# A symmetric target, a skewed one, one with a barrier, and a rotated one that no grid holds.
-TARGETS = ("logcosh", "skewed", "double-well", "logcosh:d=3,rotated=true")
+# A skewed target, one with a barrier, and a rotated one that no grid holds.
+TARGETS = ("skewed", "double-well", "logcosh:d=3,rotated=true")
 
 _METHODS = {"reflection": "reflection coupling", "synchronous": "synchronous coupling", "none": "relaxation"}
 _MAX_WORK = 1e7  # of a pair over one relaxation time; past this a known kernel gap is not also simulated

@@ -5,7 +5,6 @@ from verisamp.checks.case import Settings
 from verisamp.engine import open_engine
 from verisamp.errors import InputError
 from verisamp.model.claim import Claim
-from verisamp.model.sampler import Sampler
 from verisamp.model.start import Start
 from verisamp.registry import registry
 from verisamp.report.report import NothingChecked, Report
@@ -48,7 +47,7 @@ def check(
         with open_engine(backend, threads, scheduler) as engine:
             results = check_draws(draws, before, after, several(target), settings, engine)
         return Report(alpha=alpha, results=results, seed=seed, backend=backend)
-    samplers = [specs.sampler(spec) for spec in several(sampler)] or _first_party()
+    samplers = several(sampler) or _first_party()
     groups = runner.plan(samplers, several(target), [Claim.parse(claim) for claim in several(claims)])
     with open_engine(backend, threads, scheduler) as engine:
         results = runner.execute(groups, settings, engine, progress)
@@ -58,7 +57,7 @@ def check(
     return report
 
 
-def _first_party() -> list[Sampler]:
+def _first_party() -> list[str]:
     """Adapters, which are black boxes, speak for other people's libraries."""
-    samplers = [specs.sampler(entry.name) for entry in registry().samplers if entry.first_party]
-    return [sampler for sampler in samplers if not sampler.black_box]
+    names = [entry.name for entry in registry().samplers if entry.first_party]
+    return [name for name in names if not specs.sampler(name).black_box]

@@ -22,6 +22,7 @@ from verisamp.registry import registry
 from . import worker
 from .engine import Engine, backend_for, in_order
 from .job import Job, split
+from .processes import warned
 
 T = TypeVar("T")
 
@@ -89,11 +90,10 @@ class ClusterEngine(Engine):
         items = list(items)
         if len(items) < max(2, self._count_workers()):
             return map(function, items)
-        try:
-            pickled = _pickled(function)
-        except InputError:  # it holds something of this process, such as a progress bar
-            return map(function, items)
-        return self._spread(pickled, items, alone=True)
+        return self._spread(_pickled(function), items, alone=True)
+
+    def processes_for(self, checks: int) -> int:
+        return 1
 
     def execute(self, job: Job) -> Generator[list[np.ndarray]]:
         backend = backend_for(job.kernel, self.backend).name  # chosen here, where the user sees its warning
@@ -122,9 +122,7 @@ class ClusterEngine(Engine):
             futures = (_Task(self._submit(worker.call, shared, _pickled(item), alone)) for item in items)
             with closing(in_order(futures, _PENDING * self.workers)) as results:
                 for result, messages in results:
-                    for message in messages:
-                        warnings.warn(message, VerisampWarning, stacklevel=1)
-                    yield result
+                    yield warned(result, messages)
 
     def _submit(self, *task: Any) -> Any:
         with warnings.catch_warnings():  # Dask would have starts scattered, but those are lost with a worker

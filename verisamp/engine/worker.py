@@ -3,7 +3,6 @@
 import os
 import pickle
 import threading
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field, replace
@@ -13,11 +12,12 @@ from typing import Any, TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from verisamp.errors import InputError, VerisampWarning, describe
+from verisamp.errors import InputError, describe
 from verisamp.registry import registry
 
 from .engine import Engine
 from .job import Job
+from .processes import with_warnings
 
 T = TypeVar("T")
 
@@ -29,13 +29,11 @@ def call(function: bytes, item: bytes, alone: bool) -> tuple[Any, list[str]]:
     _limit_blas()
     if not alone:
         return _function(function)(_unpickled(item)), []
-    with _turn, warnings.catch_warnings(record=True) as caught:
+    with _turn:
         if cancellation()():
             raise CancelledError
-        warnings.simplefilter("always", VerisampWarning)
         # Unpickled afresh, since it may hold an engine, which answers to one task.
-        result = _unpickled(function)(_unpickled(item))
-    return result, [str(warning.message) for warning in caught if warning.category is VerisampWarning]
+        return with_warnings(lambda item: _unpickled(function)(_unpickled(item)), item)
 
 
 def run_blocks(job: Job, backend: str, task: tuple[range, np.ndarray | None]) -> list[np.ndarray]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, bicgstab
@@ -40,6 +40,8 @@ class Operator(ABC):
     def evolve(self, mass: np.ndarray, steps: int) -> np.ndarray:
         if self.grid.dim == 1 and steps > 4 * self.grid.size:
             return mass @ np.linalg.matrix_power(self.matrix, steps)
+        if self.grid.dim == 1 and steps > self.grid.size // 8:
+            return reduce(np.matmul, [self.matrix] * steps, mass)
         if steps * self.grid.size * self.grid.accuracy.order**self.grid.dim > _MAX_WORK:
             raise Unresolved(f"{steps} steps on {self.grid.size} nodes would take too long")
         for _ in range(steps):
