@@ -27,6 +27,9 @@ from .model.sampler import black_box as black_box
 from .model.sampler import sampler as sampler
 from .report.report import Report as Report
 from .specs import target as target
+from .tables.table import Column as Column
+from .tables.table import Table as Table
+from .tables.table import read_table as read_table
 from .theory.process import RATES as RATES
 from .theory.process import Process as Process
 from .theory.process import Regularity as Regularity

@@ -3,7 +3,6 @@
 import numpy as np
 
 import verisamp as vs
-from verisamp.tables import read_table
 
 from .design import outcomes, predictors, response_column
 
@@ -26,7 +25,7 @@ def logistic_regression(
     """
     if not 1e-100 < prior < 1e100:
         raise vs.InputError(f"prior is a standard deviation, and must be positive and finite, not {prior}")
-    table = read_table(str(data))
+    table = vs.read_table(str(data))
     column = response_column(table, response)
     signs, design = outcomes(column), predictors(table, column, features)
     if standardise:

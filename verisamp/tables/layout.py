@@ -1,91 +1,66 @@
-"""How a table is laid out, as its first lines show: the separator, the decimal mark, the header."""
+"""What `pandas.read_csv` must be told about a table of numbers: its separator, decimal mark and header."""
 
 from __future__ import annotations
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+import statistics
 from dataclasses import dataclass
 
 Row = list[str]
 
-# In order of precedence: commas and spaces also turn up inside the fields of the other kinds.
-_SEPARATORS = "\t", ";", "|", ",", " "
-_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
-_POINT = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_SEPARATORS = "\t;|,"  # by precedence, since commas also turn up inside the fields of the others
+_NUMBER = re.compile(r"[-+]?(\d*[.,]?\d+)([eE][-+]?\d+)?")
+_FRACTION = re.compile(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?")
+_DECIMAL_COMMA = re.compile(r"(?![-+]?[1-9]\d{0,2},\d{3}$)[-+]?[\d.]*,\d+([eE][-+]?\d+)?")  # 1,234 may be thousands
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The data begin after `skipped` rows. With a `short_header`, the first of the `names` was not in the file."""
+    """The data begin after `skipped` lines. A column that the header does not name has the name ""."""
 
     separator: str
-    decimal_comma: bool
+    decimal: str
     names: Row
-    short_header: bool
     skipped: int
 
     @classmethod
     def of(cls, lines: list[str], comment: str) -> Layout:
-        """`comment` is the one above the first line, which is where `numpy.savetxt` puts a header."""
-        separator = next((each for each in _SEPARATORS if _usual_width(split(lines, each)) > 1), ",")
-        rows = [[cell.strip() for cell in row] for row in split(lines, separator)]
-        width, comma = _usual_width(rows), _has_decimal_commas(rows)
-        if first := _first_data_row(rows, width):
-            # Titles are less full than the header. Whatever lies below it, such as units, must then pass as data.
-            skipped = 1 + max(range(first), key=lambda k: (sum(map(bool, rows[k])), len(rows[k])))
-            names = rows[skipped - 1]
-        else:
-            skipped, names = 0, [name.strip() for name in next(split([comment], separator))]
-        if (not first and len(names) != width) or (len(names) == 1 and width > 2):
-            names = [str(k + 1) for k in range(width)]
-        # R's `write.table` gives its row names no field in the header. A separator at each row's end looks alike.
-        short = len(names) == width - 1 and any(row[-1] for row in rows[skipped:])
-        if not any(names[width:]):
-            names = names[:width]
-        return cls(separator, comma, [""] * short + names, short, skipped)
+        """From a table's first lines, and the comment above them, which is where `numpy.savetxt` puts a header."""
+        later = lines[len(lines) // 2 :]
+        separator = next((mark for mark in _SEPARATORS if 2 * sum(mark in line for line in later) > len(later)), " ")
+        rows = [_cells(line, separator) for line in lines]
+        width = statistics.mode(map(len, reversed(rows)))
+        decimal = "," if any(_DECIMAL_COMMA.fullmatch(cell) for row in rows for cell in row) else "."
+
+        first = next((k for k in range(len(rows)) if _holds_data(rows[k], rows[k + 1 :])), len(rows))
+        if not first:
+            names = _cells(comment, separator)
+            return cls(separator, decimal, names if len(names) == width else [""] * width, 0)
+        # Titles are less full than the header. Whatever lies below it, such as units, must then pass as data.
+        header = max(range(first), key=lambda k: (sum(map(bool, rows[k][:width])), len(rows[k]) == width))
+        names = rows[header]
+        if len(names) == width - 1 and any(row[-1] for row in rows[first:]):  # R's write.table: row names have no field
+            names = ["", *names]
+        elif sum(map(bool, names)) == 1 and width > 2:  # a title over a table with no header
+            names = []
+        names = names if any(names[width:]) else (names + [""] * width)[:width]
+        return cls(separator, decimal, names, header + 1)
 
 
-def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    trimmed = map(str.strip, lines) if separator == " " else lines
-    return csv.reader(trimmed, delimiter=separator, skipinitialspace=True)
+def _cells(line: str, separator: str) -> Row:
+    line = " ".join(line.split()) if separator == " " else line
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
 
 
-def _usual_width(rows: Iterable[Row]) -> int:
-    """On a tie the later rows decide, since titles come first."""
-    return Counter(reversed(list(map(len, rows)))).most_common(1)[0][0]
-
-
-def _has_decimal_commas(rows: list[Row]) -> bool:
-    """1,234 alone decides nothing. If nothing else does, it stays text, and is refused where a number is needed."""
-    commas = [cell for row in rows for cell in row if _COMMA.fullmatch(cell)]
-    points = sum(bool(_POINT.fullmatch(cell)) for row in rows for cell in row)
-    return len(commas) > points and not all(map(_THOUSANDS.fullmatch, commas))
-
-
-def _is_numeric(cell: str) -> bool:
-    try:
-        float(cell.replace(",", ""))
-    except ValueError:
-        return False
-    return True
-
-
-def _first_data_row(rows: list[Row], width: int) -> int:
-    """The first with numbers where the later rows have them. Failing that, the row after the first."""
-    later = [row for row in rows[len(rows) // 2 :][-20:] if len(row) == width]
-    numeric = [k for k in range(width) if 2 * sum(_is_numeric(row[k]) for row in later) > len(later)]
-    for number, row in enumerate(rows):
-        found = sum(k < len(row) and _is_numeric(row[k]) for k in numeric)
-        if (2 * found > len(numeric) or all(map(_is_numeric, row))) and not (number == 0 and _numbers_columns(rows)):
-            return number
-    return 1
-
-
-def _numbers_columns(rows: list[Row]) -> bool:
-    """Whether the first row is 0, 1, 2, ... above fractions, which is how pandas heads columns with no names."""
-    labels = list(filter(_is_numeric, rows[0]))
-    fractions = any(_POINT.fullmatch(cell) or _COMMA.fullmatch(cell) for row in rows[1:] for cell in row)
-    return fractions and labels == [str(k) for k in range(len(labels))]
+def _holds_data(row: Row, below: list[Row]) -> bool:
+    """Whether it has a fraction, or a number wherever the last row has one. pandas heads columns 0, 1, 2, ..."""
+    if any(map(_FRACTION.fullmatch, row)):
+        return True
+    numbers = list(filter(_NUMBER.fullmatch, row))
+    if numbers == [str(k) for k in range(len(numbers))]:
+        under = (cell for later in below for name, cell in zip(row, later, strict=False) if name in numbers)
+        if not numbers or any(map(_FRACTION.fullmatch, under)):
+            return False
+    last = below[-1] if below else row
+    return all(_NUMBER.fullmatch(cell) for cell, under in zip(row, last, strict=False) if _NUMBER.fullmatch(under))

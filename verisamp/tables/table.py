@@ -5,79 +5,84 @@ from __future__ import annotations
 import csv
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from itertools import chain, islice
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 
 from verisamp.errors import InputError
 
-from .layout import Layout, Row, split
+from .layout import Layout
 
-MAX_BYTES = 4 << 30
+if TYPE_CHECKING:
+    import pandas as pd
 
-_SAMPLE_LINES = 200
-_CHUNK_CELLS = 1 << 14
-_SWAPPED_MARKS = str.maketrans(",.", ".,")
-_BLANK = " \t\r\n,;"
-_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|```)")  # #N/A and #DIV/0! are a spreadsheet's values
-_MISSING = "", "na", "n/a", "#n/a", "null", "?", "."
+MAX_BYTES = 2 << 30
+MAX_COLUMNS = 20_000
+
+_HEAD = 50  # the lines that show the layout
+_COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")  # #N/A and #DIV/0! are a spreadsheet's values
+_ROW_NAMES = "", "Unnamed: 0", "...1"  # as R, pandas and readr head them
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`values` has NaN, and `words` has the text, wherever a cell is not a number. Other words are None."""
+    """The index of `cells` is each one's line in the file."""
 
     file: str
     name: str
-    lines: np.ndarray
-    values: np.ndarray
-    words: np.ndarray | None
+    cells: pd.Series
+    decimal: str
 
     @property
     def is_text(self) -> bool:
-        return self.words is not None and None not in self.words
-
-    @property
-    def is_whole(self) -> bool:
-        return bool(np.all(self.values == np.round(self.values)))
+        """Whether most cells are something other than a number."""
+        return 2 * np.count_nonzero(np.isnan(self._parsed()) & self.cells.notna()) > self.cells.count()
 
     @property
     def counts_rows(self) -> bool:
-        return len(self.values) > 2 and self.is_whole and bool(np.all(np.diff(self.values) == 1))
+        return len(self.cells) > 2 and self.cells.dtype.kind == "i" and bool(np.all(np.diff(self.cells) == 1))
 
-    def numbers(self, finite: bool = False) -> np.ndarray:
-        for row, word in enumerate(() if self.words is None else self.words):
-            if word is not None:
-                raise self._refusal(row, word)
-        if finite and not np.isfinite(self.values).all():
-            row = int(np.argmin(np.isfinite(self.values)))
-            raise self.error(row, f"{self.values[row]} is not a finite number; correct it, or remove the row")
-        return self.values
+    def numbers(self) -> np.ndarray:
+        """Finite numbers. Anything else raises an `InputError` that names its line."""
+        values = self._parsed()
+        if not np.isfinite(values).all():
+            raise self._refusal(int(np.argmin(np.isfinite(values))))
+        return values
 
     def labels(self) -> np.ndarray:
         """Numbers, or else text, with none missing."""
-        if self.words is None or not self.is_text:
-            return self.numbers(finite=True)
-        for row, word in enumerate(self.words):
-            if word.lower() in _MISSING:
-                raise self._refusal(row, word)
-        return self.words.astype(np.dtypes.StringDType())
+        if not self.is_text:
+            return self.numbers()
+        if self.cells.hasnans:
+            raise self._refusal(int(np.argmax(self.cells.isna())))
+        return self.cells.astype(str).str.strip().to_numpy(object)
 
     def error(self, row: int, problem: str) -> InputError:
-        return InputError(f"{self.file}, line {self.lines[row]}, column {self.name}: {problem}")
+        return InputError(f"{self.file}, line {self.cells.index[row]}, column {self.name}: {problem}")
 
-    def _refusal(self, row: int, word: str) -> InputError:
-        if word.lower() in _MISSING:
-            return self.error(row, f"the value is missing ({word!r}); fill it in, or remove the row")
+    def _parsed(self) -> np.ndarray:
+        """NaN where a cell is not a number."""
+        import pandas as pd
+
+        if self.cells.dtype.kind in "biuf":
+            return self.cells.to_numpy(float)
+        marks = {"\N{MINUS SIGN}": "-"} | ({",": ".", ".": ","} if self.decimal == "," else {})
+        text = self.cells.astype(str).str.strip().str.translate(str.maketrans(marks))
+        return pd.to_numeric(text, errors="coerce").to_numpy(float)
+
+    def _refusal(self, row: int) -> InputError:
+        if self.cells.isna().iloc[row]:
+            return self.error(row, "the value is missing or NaN; fill it in, or remove the row")
+        word = str(self.cells.iloc[row]).strip()[:40]
         if re.fullmatch(r"[-+]?\d[\d\s]*[.,\s][\d.,\s]+", word):
             fix = "write numbers with no thousands separator, and with a decimal point throughout"
-            return self.error(row, f"{word[:40]!r} is ambiguous; {fix}")
+            return self.error(row, f"{word!r} is ambiguous; {fix}")
         fix = "write it as in -1234.5, or start the line with # if it holds no data"
-        return self.error(row, f"{word[:40]!r} is not a number; {fix}")
+        return self.error(row, f"{word!r} is not a finite number; {fix}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,28 +91,18 @@ class Table:
 
     file: str
     columns: list[Column]
+    lines: np.ndarray
     comments: dict[int, str]
 
     def find(self, *names: str) -> Column | None:
         """The column with the first of these names that any has, in either case."""
         return next((c for name in names for c in self.columns if c.name.lower() == name.lower()), None)
 
-
-@dataclass
-class _Lines:
-    """A file's lines, less comments and blank ones. `numbers` has the number of each that has been given out."""
-
-    stream: Iterable[str]
-    numbers: list[int] = field(default_factory=list)
-    comments: dict[int, str] = field(default_factory=dict)
-
-    def __iter__(self) -> Iterator[str]:
-        for number, line in enumerate(self.stream, 1):
-            if comment := _COMMENT.match(line):
-                self.comments[number] = line[comment.end() :].strip()
-            elif line.strip(_BLANK):
-                self.numbers.append(number)
-                yield line
+    def __getitem__(self, name: str) -> Column:
+        if (column := self.find(name.strip())) is None:
+            names = ", ".join(column.name for column in self.columns[:40])
+            raise InputError(f"{self.file} has no column {name!r}; choose from {names}")
+        return column
 
 
 @contextmanager
@@ -117,83 +112,87 @@ def opening(path: str | os.PathLike[str]) -> Iterator[Path]:
         file = Path(path).expanduser()
         if (size := file.stat().st_size) > MAX_BYTES:
             raise InputError(f"{path} has {size / 2**30:.1f} GiB, and the limit is {MAX_BYTES >> 30} GiB; thin it")
+        if not file.is_file():
+            raise InputError(f"cannot read {path}: it is a folder, a pipe or a device, and not a file")
         yield file
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
 
 
 def read_table(path: str | os.PathLike[str]) -> Table:
-    """A UTF-8 table with commas, semicolons, tabs, bars or spaces. Row names and empty columns are left out."""
-    with opening(path) as file, file.open(encoding="utf-8-sig") as stream:
+    """A table with commas, semicolons, tabs, bars or spaces, less its titles, row names and empty columns."""
+    with opening(path) as file, file.open(encoding="utf-8-sig", errors="backslashreplace") as stream:
+        head, lines, comments = _survey(str(path), stream)
         try:
-            return _read(str(path), _Lines(stream))
-        except UnicodeDecodeError:
-            raise InputError(f"{path} is not text in UTF-8; save it as CSV with that encoding") from None
+            layout = Layout.of(head, comments.get(lines[0] - 1, ""))
         except csv.Error as error:
-            raise InputError(f"{path} is not a table ({error}); look for a quote that is not closed") from None
+            raise InputError(f"{path} is not a table: {error}") from None
+        lines = lines[layout.skipped :]
+        stream.seek(0)
+        frame = _frame(str(path), stream, layout, lines)
+    columns = [Column(str(path), name or str(k + 1), frame[k], layout.decimal) for k, name in enumerate(layout.names)]
+    if layout.names[0] in _ROW_NAMES and any(layout.names[1:]) and columns[0].cells.count():
+        _require_row_names(columns.pop(0))
+    named = set(layout.names)
+    return Table(str(path), [c for c in columns if c.name in named or c.cells.count()], lines, comments)
 
 
-def _read(file: str, source: _Lines) -> Table:
-    lines = iter(source)
-    if not (sample := list(islice(lines, _SAMPLE_LINES))):
+def _survey(file: str, stream: TextIO) -> tuple[list[str], np.ndarray, dict[int, str]]:
+    """The first lines that are neither blank nor comments, the numbers of all such lines, and the comments."""
+    if "\0" in stream.read(4096):
+        raise InputError(f"{file} is not text in UTF-8; save it as CSV with that encoding")
+    stream.seek(0)
+    head, numbers, comments = list[str](), [], {}
+    for number, line in enumerate(stream, 1):
+        if comment := _COMMENT.match(line):
+            comments[number] = line[comment.end() :].strip()
+        elif line.strip(" \t\n,;"):
+            numbers.append(number)
+            if len(head) < _HEAD:
+                if max(map(line.count, "\t;|,")) >= MAX_COLUMNS or len(line) > 40 * MAX_COLUMNS:
+                    raise InputError(f"{file}, line {number}: the limit is {MAX_COLUMNS:,} columns; is it transposed?")
+                head.append(line)
+    if not numbers:
         raise InputError(f"{file} is empty")
-    layout = Layout.of(sample, source.comments.get(source.numbers[0] - 1, ""))
-    reader = split(chain(sample, lines), layout.separator)
-    # A quoted field may span lines, so it is the reader that knows where a row ends.
-    rows = ((source.numbers[reader.line_num - 1], row) for row in islice(reader, layout.skipped, None))  # type: ignore[attr-defined]
-    names = layout.names
-    places: list[int] = []
-    parts: list[list[tuple[np.ndarray, np.ndarray | None]]] = [[] for _ in names]
-    while chunk := list(islice(rows, max(_CHUNK_CELLS // len(names), 64))):
-        places += [line for line, _ in chunk]
-        even = [row if len(row) == len(names) else _trimmed(file, line, row, len(names)) for line, row in chunk]
-        for pieces, cells in zip(parts, zip(*even, strict=True), strict=True):
-            pieces.append(_converted(cells, layout.decimal_comma))
-    if not places:
+    return head, np.array(numbers), comments
+
+
+def _frame(file: str, stream: TextIO, layout: Layout, lines: np.ndarray) -> Any:
+    """The rows on these lines, with a spare column, so that a row that is too long cannot shift the others."""
+    import pandas as pd
+
+    if not len(lines):
         raise InputError(f"{file} has no rows of data")
+    width, wanted = len(layout.names), set((lines - 1).tolist())
+    too_long = (
+        f"more than the {width} fields of the table; look for a comma in a number, or a name missing from the header"
+    )
+    try:
+        frame = pd.read_csv(
+            stream,
+            sep=r"\s+" if layout.separator == " " else layout.separator,
+            decimal=layout.decimal,
+            names=range(width + 1),
+            skiprows=lambda row: row not in wanted,
+            skipinitialspace=True,
+            keep_default_na=False,
+            na_values=["", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "?"],  # but "None" may be a category
+            float_precision="round_trip",
+            low_memory=False,
+        )
+    except pd.errors.ParserError as error:
+        if line := re.search(r"fields in line (\d+)", str(error)):
+            raise InputError(f"{file}, line {line[1]}: {too_long}") from None
+        frame = pd.DataFrame()
+    if len(frame) != len(lines):
+        raise InputError(f"{file} has a quote that is not closed on its line; close it, or remove the line break")
+    if not isinstance(frame.index, pd.RangeIndex) or frame[width].count():
+        raise InputError(f"{file}, line {lines[np.argmax(frame[width].notna())]}: {too_long}")
+    return frame.set_axis(lines)
 
-    at, columns = np.array(places), []
-    for k, (name, pieces) in enumerate(zip(names, parts, strict=True)):
-        column = Column(file, name or str(k + 1), at, *_joined(pieces))
-        pieces.clear()
-        if k == 0 and len(names) > 1 and re.fullmatch(r"|Unnamed: 0|\.\.\.1", name):
-            _require_row_names(column, layout.short_header)
-        elif column.words is None or not all(word == "" for word in column.words) or name not in ("", str(k + 1)):
-            columns.append(column)
-    return Table(file, columns, source.comments)
 
-
-def _require_row_names(column: Column, implied: bool) -> None:
-    labels = column.values if column.words is None else column.words
-    if not (column.is_text or column.is_whole) or (implied and len(set(labels.tolist())) < len(labels)):
+def _require_row_names(column: Column) -> None:
+    """Text or whole numbers, and no value too often: a decimal comma read as a separator leaves few of them."""
+    if (not column.is_text and np.any(column.numbers() % 1)) or column.cells.nunique() < min(len(column.cells), 100):
         fix = "give every column a name, and write numbers with a decimal point"
         raise column.error(0, f"the header has no name for it, yet it does not hold row names; {fix}")
-
-
-def _trimmed(file: str, line: int, row: Row, width: int) -> Row:
-    if len(row) > width and not "".join(row[width:]).strip():
-        return row[:width]
-    fix = "complete it, or start it with # if it holds no data"
-    fix = "look for a comma inside a number, or a name missing from the header" if len(row) > width else fix
-    shown = ", ".join(row)
-    raise InputError(f"{file}, line {line}: expected {width} fields, but found {len(row)} in {shown[:60]!r}; {fix}")
-
-
-def _converted(cells: Sequence[str], decimal_comma: bool) -> tuple[np.ndarray, np.ndarray | None]:
-    texts = [cell.translate(_SWAPPED_MARKS) for cell in cells] if decimal_comma else cells
-    with suppress(ValueError):
-        return np.fromiter(map(float, texts), float, len(texts)), None
-    values, words = np.full(len(cells), np.nan), np.full(len(cells), None)
-    for row, text in enumerate(texts):
-        try:
-            values[row] = float(text.replace("\N{MINUS SIGN}", "-"))
-        except ValueError:
-            words[row] = cells[row].strip()
-    return values, words
-
-
-def _joined(pieces: list[tuple[np.ndarray, np.ndarray | None]]) -> tuple[np.ndarray, np.ndarray | None]:
-    values = np.concatenate([values for values, _ in pieces])
-    if all(words is None for _, words in pieces):
-        return values, None
-    return values, np.concatenate([np.full(len(part), None) if words is None else words for part, words in pieces])
