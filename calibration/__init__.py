@@ -3,6 +3,7 @@
 Each module here that has a list `SCENARIOS` adds rows to the table.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,7 +20,7 @@ class Scenario:
     label: str
     sampler: Any
     target: str
-    claim: str
+    claim: str | None
     true: bool = True
     covers: float | None = None
-    options: dict[str, Any] = field(default_factory=dict)
+    options: dict[str, Any] | Callable[[int], dict[str, Any]] = field(default_factory=dict)  # or made from the seed

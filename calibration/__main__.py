@@ -21,7 +21,8 @@ def scenarios() -> list[calibration.Scenario]:
 
 def trial(number: int, seed: int) -> tuple[vs.Verdict, bool, float]:
     row, began = scenarios()[number], time.process_time()
-    (result,) = vs.check(row.sampler, _target(row.target), row.claim, alpha=ALPHA, seed=seed, threads=1, **row.options)
+    options = row.options(seed) if callable(row.options) else row.options
+    (result,) = vs.check(row.sampler, _target(row.target), row.claim, alpha=ALPHA, seed=seed, threads=1, **options)
     covered = row.covers is not None and result.interval and result.interval[0] <= row.covers <= result.interval[1]
     return result.verdict, bool(covered), time.process_time() - began
 

@@ -5,6 +5,7 @@ from .commands.listing import list as list
 from .commands.moments import moments as moments
 from .commands.sample import sample as sample
 from .commands.scaling import scaling as scaling
+from .commands.starts import starts as starts
 from .commands.testing import assert_claim as assert_claim
 from .commands.testing import assert_conforms as assert_conforms
 from .errors import InputError as InputError

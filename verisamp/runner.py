@@ -106,7 +106,13 @@ def _result(case: Case) -> Result:
 
 def _replay(case: Case) -> str:
     words = ["verisamp", "check", case.sampler.spec, "--target", case.U.spec, "--claim", str(case.claim)]
+    return shlex.join(words + flags(case.settings, case.engine))
+
+
+def flags(settings: Settings, engine: Engine) -> list[str]:
+    """The options that give these settings on a command line."""
+    words = []
     for name, default in vars(Settings()).items():
-        if (value := getattr(case.settings, name)) != default:
+        if (value := getattr(settings, name)) != default:
             words += ["--tau", ",".join(map(repr, value))] if name == "taus" else [f"--{name}={value}"]
-    return shlex.join(words + ["--backend", case.engine.backend] * (case.engine.backend != Engine.backend))
+    return words + ["--backend", engine.backend] * (engine.backend != Engine.backend)

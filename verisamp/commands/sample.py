@@ -38,9 +38,7 @@ def sample(
     """
     chains, seed = checked_count("chains", chains, 1), checked_count("the seed", seed, 0, 2**64 - 1)
     if out is not None:
-        require_writable(out)
-        if Path(out).suffix.lower() not in (".npy", ".csv"):
-            raise InputError(f"cannot write {out}: the name must end in .npy or .csv")
+        require_positions_file(out)
     made, U = specs.sampler(sampler), specs.target(target)
     with open_engine(backend, threads, scheduler) as engine:
         starts: Starts
@@ -59,13 +57,19 @@ def sample(
             f"{lost} of {chains} chains ended at NaN or infinity; try a smaller tau", VerisampWarning, stacklevel=2
         )
     if out is not None:
-        _save(positions, Path(out))
+        save_positions(positions, out)
     return positions
 
 
-def _save(positions: np.ndarray, file: Path) -> None:
-    with atomic(file) as stream:
-        if file.suffix.lower() == ".npy":
+def require_positions_file(out: PathLike) -> None:
+    require_writable(out)
+    if Path(out).suffix.lower() not in (".npy", ".csv"):
+        raise InputError(f"cannot write {out}: the name must end in .npy or .csv")
+
+
+def save_positions(positions: np.ndarray, out: PathLike) -> None:
+    with atomic(out) as stream:
+        if Path(out).suffix.lower() == ".npy":
             np.save(stream, positions)
         else:
             header = ",".join(f"x{k + 1}" for k in range(positions.shape[1]))

@@ -33,6 +33,10 @@ class Chains:
     columns: list[str]
     lines: np.ndarray | None = None
 
+    @property
+    def listing(self) -> str:
+        return _listed(self.columns)
+
     def place(self, row: int) -> str:
         if self.lines is not None:
             return f"{self.source}, line {self.lines[row]}"
@@ -137,10 +141,8 @@ def _from_table(table: Table, variables: list[str], dim: int) -> Chains:
     draws = np.column_stack([column.numbers() for column in columns])
     chain, draw = table.find(*_CHAIN), table.find(*_DRAW)
     times = table.lines if draw is None else draw.numbers()
-    if chain is not None:
-        owners = np.unique(chain.labels(), return_inverse=True)[1]
-    else:  # in files that were joined end to end, the count starts again with each chain
-        owners = np.cumsum(times == times[0])
+    # In files that were joined end to end, the count starts again with each chain.
+    owners = np.cumsum(times == times[0]) if chain is None else np.unique(chain.labels(), return_inverse=True)[1]
     kept = np.arange(_warmup(table), len(draws))
     if not kept.size:
         raise InputError(f"{table.file} holds only warmup draws")
