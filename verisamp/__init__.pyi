@@ -1,13 +1,16 @@
 from .commands.bounds import bounds as bounds
 from .commands.check import check as check
+from .commands.compare import compare as compare
 from .commands.law import law as law
 from .commands.listing import list as list
 from .commands.moments import moments as moments
+from .commands.reproduce import reproduce as reproduce
 from .commands.sample import sample as sample
 from .commands.scaling import scaling as scaling
 from .commands.starts import starts as starts
 from .commands.testing import assert_claim as assert_claim
 from .commands.testing import assert_conforms as assert_conforms
+from .commands.tune import tune as tune
 from .errors import InputError as InputError
 from .errors import Unsupported as Unsupported
 from .errors import VerisampWarning as VerisampWarning

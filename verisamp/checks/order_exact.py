@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from verisamp.laws.profile import profile
 from verisamp.laws.resolve import Problem, Resolution
 from verisamp.model.metric import Metric
 from verisamp.model.result import Finding, Verdict
@@ -150,6 +151,8 @@ class _Judge:
         self, verdict: Verdict, reason: str, order: float | None = None, doubt: float = 0.0, **details: Any
     ) -> Finding:
         doubt += 0.005 * self.metric.power
+        if laws := [(rung.tau, rung.fine.law, rung.fine.truth) for rung in self.rungs if rung.fine]:
+            details["law"] = profile(*laws[0])
         return Finding(
             verdict=verdict,
             reason=reason,

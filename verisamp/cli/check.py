@@ -27,7 +27,7 @@ def check(
     before: Annotated[str | None, Option(metavar="FILE", help="Starts that `verisamp starts` wrote.")] = None,
     after: Annotated[str | None, Option(metavar="FILE", help="Where those chains ended, row for row.")] = None,
     tau: Annotated[str | None, Option(metavar="LIST", help="Step sizes. [default: chosen for the target]")] = None,
-    method: Annotated[str, Option(metavar="auto|exact|sampled", help="Quadrature, or simulation.")] = "auto",
+    method: options.Method = "auto",
     alpha: Annotated[float, Option(help="The greatest chance of any false FAIL in the whole run.")] = 1e-3,
     margin: Annotated[float | None, Option(help="The defect that a PASS rules out. [default: per method]")] = None,
     budget: Annotated[float, Option(metavar="SECONDS", help="No check starts a stage past this time.")] = 60.0,
@@ -38,7 +38,7 @@ def check(
     scheduler: options.Scheduler = None,
     json: options.Json = None,
     junit: Annotated[str | None, Option(metavar="FILE", help="Write JUnit XML there.")] = None,
-    html: Annotated[str | None, Option(metavar="FILE", help="Write a self-contained page with plots there.")] = None,
+    html: options.Html = None,
 ) -> None:
     """Check samplers' claims, and give a verdict on each."""
     from verisamp.report.report import NothingChecked

@@ -17,3 +17,8 @@ Backend = Annotated[str, Option(metavar="NAME", help="numba, cupy, numpy, or a p
 Threads = Annotated[int | None, Option(help="Threads to run chains on. [default: all cores]")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to spread the work over.")]
 Json = Annotated[str | None, Option(metavar="FILE", help="Write JSON there; - is standard output.")]
+Html = Annotated[str | None, Option(metavar="FILE", help="Write a self-contained page with plots there.")]
+Plot = Annotated[str | None, Option(metavar="FILE", help="Write the plot there, as .svg, .png or .pdf.")]
+Method = Annotated[str, Option(metavar="auto|exact|sampled", help="Quadrature, or simulation.")]
+Miss = Annotated[float, Option(help="The greatest chance that any of a sampler's sampled bounds is too low.")]
+SearchBudget = Annotated[float, Option(metavar="SECONDS", help="No sampler starts a trial past this time.")]

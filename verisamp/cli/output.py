@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from typing import Any
 
 from verisamp.files import require_writable
@@ -27,12 +27,27 @@ def working(*files: str | None) -> Iterator[Callable[[str, float], None]]:
         yield lambda activity, fraction: bar.update(task, description=activity, completed=fraction)
 
 
-def show(document: Any, json: str | None) -> None:
-    """Print a command's result, and write its JSON if asked."""
+def illustrating(
+    json: str | None, html: str | None, plot: str | None
+) -> AbstractContextManager[Callable[[str, float], None]]:
+    """As `working`, for a command that can write a page and a plot too."""
+    if plot is not None:
+        from verisamp.report.figure import format_of
+
+        format_of(plot)
+    return working(json, html)
+
+
+def show(document: Any, json: str | None, html: str | None = None, plot: str | None = None) -> None:
+    """Print a command's result, and write the files that are asked for."""
     from rich.console import Console
 
     if json is not None:
         document.save(json)
+    if html is not None:
+        document.save_html(html)
+    if plot is not None:
+        document.plot().save(plot)
     stream = sys.stderr if json == "-" else sys.stdout
     if stream.isatty():
         Console(file=stream).print(document)

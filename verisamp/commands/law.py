@@ -2,7 +2,7 @@ import math
 import numbers
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -10,6 +10,7 @@ from rich.text import Text
 from verisamp import specs
 from verisamp.engine import open_engine
 from verisamp.errors import InputError
+from verisamp.laws.profile import profile
 from verisamp.laws.resolve import Problem, Resolution
 from verisamp.model.law import Law
 from verisamp.model.start import Start
@@ -19,6 +20,9 @@ from verisamp.report.terminal import Printable, number, table
 from verisamp.runner import Progress
 
 from .arguments import several, silent, step_sizes
+
+if TYPE_CHECKING:
+    from verisamp.report.figure import Figure
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -39,6 +43,16 @@ class Laws(Printable, Document):
         rows = [[number(p["tau"], 6), *(number(p[name], 5) or "-" for name in self.metrics)] for p in self.points]
         notes = [Text(f"tau = {point['tau']:g}: {point['note']}") for point in self.points if point["note"]]
         return Group(title, "", table(["tau", *self.metrics], rows), *[""] * bool(notes), *notes)
+
+    def plot(self) -> "Figure":
+        """Each distance against the step, and the law at the largest step that is resolved."""
+        from verisamp.report.plots import draw_distances, draw_law, figure_of
+
+        about = f"{self.sampler} on {self.target}: "
+        drawings = [partial(draw_distances, self.points, list(self.metrics), about)]
+        for tau in sorted(self.densities)[-1:]:
+            drawings.append(partial(draw_law, profile(tau, *self.densities[tau]), about))
+        return figure_of(drawings)
 
 
 def law(

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -15,6 +15,9 @@ from verisamp.model.result import Result, Verdict
 from .document import Document, read
 from .junit import junit
 from .terminal import Printable, number, table
+
+if TYPE_CHECKING:
+    from .figure import Figure
 
 _COLOURS = {Verdict.FAIL: "bold red", Verdict.INCONCLUSIVE: "yellow", Verdict.PASS: "green", Verdict.SKIP: "dim"}
 
@@ -51,6 +54,12 @@ class Report(Printable, Document):
         return f"{self.verdict.upper()} {result.sampler} on {result.target}, {result.claim}: {result.reason}"
 
     @property
+    def tally(self) -> str:
+        """Such as "1 fail, 5 pass"."""
+        counts = Counter(result.verdict for result in self.results)
+        return ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+
+    @property
     def status(self) -> int:
         """The command's exit status."""
         return 2 if self.errors else {Verdict.PASS: 0, Verdict.FAIL: 1}.get(self.verdict, 3)
@@ -80,23 +89,30 @@ class Report(Printable, Document):
         write_text(path, junit(self.results))
 
     def save_html(self, path: PathLike) -> None:
-        from .html import page
+        """Write one self-contained page, with each result's plots."""
+        from .html import render
 
-        write_text(path, page(self))
+        write_text(path, render("report", self, whole=True))
+
+    def plot(self, index: int | None = None) -> "Figure":
+        """The evidence behind every result, or behind `results[index]`, as a Matplotlib figure."""
+        from .plots import figure_of, panels_of
+
+        chosen = self.results if index is None else [self.results[index]]
+        return figure_of([panel for result in chosen for panel in panels_of(result, titled=True)])
 
     def _repr_html_(self) -> str:
-        from .html import fragment
+        from .html import render
 
-        return fragment(self)
+        return render("report", self, whole=False)
 
     def __rich__(self) -> RenderableType:
         rows = [
-            [result.sampler, result.target, result.claim, *_evidence(result), _label(result)] for result in self.results
+            [result.sampler, result.target, result.claim, *evidence(result), _label(result)] for result in self.results
         ]
         notes = [line for result in self.results if not result.error for line in _notes(result, len(self.results))]
-        counts = Counter(result.verdict for result in self.results)
-        tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
-        summary = Text.assemble((self.verdict.upper(), _COLOURS[self.verdict]), f": {tally} (alpha = {self.alpha:g})")
+        verdict = self.verdict.upper(), _COLOURS[self.verdict]
+        summary = Text.assemble(verdict, f": {self.tally} (alpha = {self.alpha:g})")
         headings = ["sampler", "target", "claim", "estimate", "constant", "steps", "verdict"]
         return Group(table(headings, rows), "", *notes, *[""] * bool(notes), summary)
 
@@ -113,7 +129,8 @@ def _label(result: Result) -> Text:
     return Text("ERROR", "bold red") if result.error else Text(result.verdict.upper(), _COLOURS[result.verdict])
 
 
-def _evidence(result: Result) -> list[str]:
+def evidence(result: Result) -> list[str]:
+    """The estimate, the constant and the range of steps, as a table shows them."""
     taus = sorted({point["tau"] for point in result.points if point.get("tau")})
     steps = " to ".join(number(tau, 2) for tau in dict.fromkeys(taus[-1:] + taus[:1]))
     estimate = "exact" if result.details.get("exact") else number(result.estimate)
