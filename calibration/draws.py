@@ -24,11 +24,11 @@ def mala(x, U, tau, steps, rng, heat=1.0):
     """The paths (chains, steps, d) from the starts x. It is wrong unless `heat`, which scales the noise, is 1."""
     path = []
     for _ in range(steps):
-        forward = heat * np.sqrt(2 * tau) * rng.standard_normal(x.shape)
+        forward = heat * np.sqrt(2 * tau / U.beta) * rng.standard_normal(x.shape)
         y = x - tau * U.grad(x) + forward
         backward = x - y + tau * U.grad(y)
         cost = U.value(y) - U.value(x) + np.sum(backward**2 - forward**2, axis=1) / (4 * tau)
-        x = np.where((cost < rng.standard_exponential(len(x)))[:, None], y, x)
+        x = np.where((U.beta * cost < rng.standard_exponential(len(x)))[:, None], y, x)
         path.append(x)
     return np.stack(path, axis=1)
 
@@ -73,7 +73,7 @@ SCENARIOS = [
     _draws("rho = 0.9, 2,100 effective", GRADIENT_ONLY, lambda seed: autoregressive(seed, 0.9, 10_000)),
     _draws("rho = 0.99, 400 effective", GRADIENT_ONLY, lambda seed: autoregressive(seed, 0.99, 20_000)),
     _draws("5,000 exact, truncated", "truncated:d=2", lambda seed: exact("truncated:d=2", seed, 5000)),
-    _draws("MALA, mixture, 64 chains", "mixture", lambda seed: mala_chains("mixture", seed, 0.5, 64, 500)),
+    _draws("MALA, skewed, 16 chains", "skewed", lambda seed: mala_chains("skewed", seed, 0.4, 16, 500)),
     _draws("x2 scaled by 1.3", GRADIENT_ONLY, lambda seed: autoregressive(seed, 0, 1000) * [1, 1.3, 1], False),
     _draws("one mode of the mixture", "mixture", one_mode, False),
     _paired("MALA, 40,000 chains", 40_000),

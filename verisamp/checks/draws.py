@@ -4,8 +4,10 @@ The chains are joined end to end, so that one which disagrees with the others sh
 residuals cannot see a missing mode, so wherever there are exact draws, the features' means are compared too.
 """
 
+from __future__ import annotations
+
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -17,7 +19,7 @@ from verisamp.estimators.features import MAX_DENSE, Features
 from verisamp.estimators.stein import Residuals, has_cliff
 from verisamp.model.potential import Potential
 from verisamp.model.result import Finding, Verdict
-from verisamp.stats.batches import batch_means, block_means, effective_size, regrouped, witness
+from verisamp.stats.batches import BLOCKS, batch_means, block_means, effective_size, regrouped, witness
 from verisamp.stats.estimates import Estimates
 from verisamp.stats.stages import critical
 
@@ -27,6 +29,7 @@ from .wording import coordinate
 MARGIN = 0.15
 MIN_EFFECTIVE = 200
 _PILOT = 1 << 13
+_MANY_EXACT = 1 << 17  # past this many, exact draws no longer outnumber the effective ones
 _MAX_RHAT = 1.1
 _STREAM_SHARE = 0.1  # of alpha, for the test across chains
 _COUPLED = 0.2  # chains that correlate more than this share their noise
@@ -39,6 +42,15 @@ class _Evidence:
     statistics: Features | Residuals
     estimates: Estimates
 
+    @classmethod
+    def of(
+        cls, statistics: Features | Residuals, parts: list[np.ndarray], exact: np.ndarray | None = None
+    ) -> _Evidence | None:
+        """From the means over blocks of the draws, less those over blocks of `exact` ones."""
+        if (batches := batch_means(*parts)) is None:
+            return None
+        return cls(statistics, Estimates.of(batches if exact is None else batches - regrouped(exact, len(batches))))
+
     def bounds(self, alpha: float) -> np.ndarray:
         """Every coordinate is held to the margin. One that is outside it passes with probability at most alpha."""
         return np.abs(self.estimates.mean) + critical(2 * alpha, self.estimates.replicates) * self.estimates.error
@@ -46,34 +58,33 @@ class _Evidence:
 
 def check_stationarity(U: Potential, x: np.ndarray, lengths: Sequence[int], settings: Settings) -> Finding:
     """`x` holds chains of these lengths, one after another, all strictly inside the support."""
-    margin, rhat = settings.margin or MARGIN, _rhat(x, lengths)
-    details: dict[str, Any] = {"draws": len(x), "chains": len(lengths), "rhat": rhat}
+    margin = settings.margin or MARGIN
+    details: dict[str, Any] = {"draws": len(x), "chains": len(lengths)}
     method = "draws: Stein residuals" + " and exact draws" * U.has_draws
-    unsettled = partial(
-        Finding, verdict=Verdict.INCONCLUSIVE, method=method, expected=0.0, margin=margin, details=details
-    )
-    disagreement = f"the chains disagree (R-hat {rhat:.3g})" if rhat > _MAX_RHAT else ""
+    finding = partial(Finding, method=method, expected=0.0, margin=margin, details=details)
+    unsettled = partial(finding, verdict=Verdict.INCONCLUSIVE)
     if len(x) < MIN_EFFECTIVE:
         return unsettled(reason=f"too few draws: there are {len(x)}, and a pass takes some thousands")
     if (stuck := np.equal(*np.quantile(x, [0.3, 0.7], axis=0))).any():
         name = coordinate(int(stuck.argmax()), U.dim)
         return unsettled(reason=f"{name} hardly moves: two in five of its draws, or more, are the same number")
-    if (shared := _coupling(x, lengths, settings.alpha * _STREAM_SHARE)) is not None:
+    y = _squashed(x)
+    if (shared := _coupling(y, lengths, settings.alpha * _STREAM_SHARE)) is not None:
         reason = f"the chains share one random stream: at equal times they have a correlation of {shared:.2f}"
-        return unsettled(verdict=Verdict.FAIL, reason=reason)
+        return finding(verdict=Verdict.FAIL, reason=reason)
 
-    details["effective"] = effective = effective_size(np.tanh(_standardised(x)))
+    details["effective"] = effective = min(effective_size(y), effective_size(y * y))
+    details["rhat"] = rhat = max(_rhat(y, lengths), _rhat(y * y, lengths))
     worth = f"{len(x):,} draws are worth about {float(f'{effective:.2g}'):,.0f} independent ones"
-    found = list(_evidence(U, x, effective, settings.seed))
-    if not (evidence := [each for each in found if each is not None]):
-        cause = disagreement or "the draws are too few for their autocorrelation"
-        return unsettled(reason=f"{cause}: {worth}; run longer, and leave out any warmup")
-
+    cause = f"the chains disagree (R-hat {rhat:.3g})" if rhat > _MAX_RHAT else "too few draws, or they drift"
+    unsteady = unsettled(reason=f"{cause}: {worth}; run longer, and leave out any warmup")
+    found = _evidence(U, x, effective, settings.seed)
+    evidence = [each for each in found if each is not None]
     alpha = settings.alpha * (1 - _STREAM_SHARE) / len(found)
 
-    def about(each: _Evidence, place: Any, **fields: Any) -> Finding:
+    def about(each: _Evidence, place: tuple[int, int], verdict: Verdict, reason: str) -> Finding:
         estimate, interval = float(each.estimates.mean[place]), each.estimates.interval(alpha, place)
-        return unsettled(estimate=estimate, interval=interval, **fields)
+        return finding(verdict=verdict, reason=reason, estimate=estimate, interval=interval)
 
     for each in evidence:
         if (place := witness(each.estimates, alpha)) is not None:
@@ -81,10 +92,10 @@ def check_stationarity(U: Potential, x: np.ndarray, lengths: Sequence[int], sett
                 reason = "U jumps or ends near the draws, where Stein's identity does not hold; declare its support="
                 return unsettled(reason=reason)
             reason = each.statistics.deviation(*place, float(each.estimates.mean[place]))
-            return about(each, place, verdict=Verdict.FAIL, reason=reason)
+            return about(each, place, Verdict.FAIL, reason)
 
-    if len(evidence) < len(found) or (disagreement and not U.has_draws):
-        return unsettled(reason=f"{disagreement or 'the draws forget too slowly'}, and {worth}; run longer")
+    if len(evidence) < len(found) or (rhat > _MAX_RHAT and not U.has_draws):
+        return unsteady
     worst = max(evidence, key=lambda each: each.bounds(alpha).max())
     bounds = worst.bounds(alpha)
     place = divmod(int(bounds.argmax()), bounds.shape[1])
@@ -93,53 +104,52 @@ def check_stationarity(U: Potential, x: np.ndarray, lengths: Sequence[int], sett
             f"too few draws: {worth}, which bound the error in {worst.statistics.name(*place)} only by "
             f"{bounds[place]:.2g} standard deviations, and the margin is {margin:g}; run longer, or raise --margin"
         )
-        return about(worst, place, reason=reason)
+        return about(worst, place, Verdict.INCONCLUSIVE, reason)
     scope = "" if U.has_draws else " where the draws went (a mode that they missed would not show)"
     reason = f"consistent with the target{scope}: no error exceeds {bounds[place]:.2g} standard deviations; {worth}"
-    return about(worst, place, verdict=Verdict.PASS, reason=reason)
+    return about(worst, place, Verdict.PASS, reason)
 
 
-def _evidence(U: Potential, x: np.ndarray, effective: float, seed: int) -> Iterator[_Evidence | None]:
+def _evidence(U: Potential, x: np.ndarray, effective: float, seed: int) -> list[_Evidence | None]:
     """None stands for statistics whose errors the draws are too few to show."""
-    if effective < MIN_EFFECTIVE:
-        return
-    tests: list[Features | Residuals] = []
+    if effective < (MIN_EFFECTIVE if U.has_draws else max(MIN_EFFECTIVE, 5 * min(U.dim, MAX_DENSE))):
+        return [None]
     if U.has_draws:
         pilot = U.draw(generator((seed, "pilot")), _PILOT)
-        tests = [Features.of(pilot), Residuals.of(U, pilot)]
-    elif effective >= 10 * min(U.dim, MAX_DENSE):  # whitening that is fitted to fewer would bias the residuals
-        tests = [Residuals.of(U, x[:: math.ceil(len(x) / min(effective, _PILOT))])]
-    for statistics in tests:
-        evaluate = statistics.function.batch if isinstance(statistics, Features) else statistics
-        batches = batch_means(block_means(evaluate, x))
-        if batches is not None and U.has_draws:
-            # The residuals are centred too, so that they hold for a target with jumps or undeclared walls.
-            exact = U.draw(generator((seed, "exact draws")), int(min(4 * effective, max(effective, 1 << 17))))
-            batches -= regrouped(block_means(evaluate, exact), len(batches))
-        yield None if batches is None else _Evidence(statistics, Estimates.of(batches))
+        exact = U.draw(generator((seed, "exact draws")), int(min(4 * effective, max(effective, _MANY_EXACT))))
+        features, residuals = Features.of(pilot), Residuals.of(U, pilot)
+        # The residuals are centred too, so that they hold for a target with jumps or undeclared walls.
+        return [
+            _Evidence.of(statistics, [block_means(evaluate, x)], block_means(evaluate, exact))
+            for statistics, evaluate in ((features, features.function.batch), (residuals, residuals.batch))
+        ]
+    # Whitening that is fitted to the very draws that it tests biases the residuals, so each half serves the other.
+    halves, stride = np.array_split(x, 2), math.ceil(len(x) / min(effective, _PILOT))
+    fits = [Residuals.of(U, half[::stride]) for half in reversed(halves)]
+    blocks = [block_means(fit.batch, half, blocks=BLOCKS // 2) for fit, half in zip(fits, halves, strict=True)]
+    return [_Evidence.of(fits[0], blocks)]
 
 
-def _standardised(x: np.ndarray) -> np.ndarray:
-    low, centre, high = np.quantile(x[:: len(x) // _PILOT + 1], [0.16, 0.5, 0.84], axis=0)
-    return (x - centre) / np.maximum(high - low, 1e-150)
+def _squashed(x: np.ndarray) -> np.ndarray:
+    """Standardised and bounded."""
+    low, centre, high = np.quantile(x, [0.16, 0.5, 0.84], axis=0)
+    return np.tanh((x - centre) / (high - low))
 
 
-def _rhat(x: np.ndarray, lengths: Sequence[int]) -> float:
+def _rhat(y: np.ndarray, lengths: Sequence[int]) -> float:
     """The spread of all draws over that within a chain, for the worst coordinate. NaN for a single chain."""
-    if not 1 < len(lengths) < len(x):
+    if not 1 < len(lengths) < len(y):
         return math.nan
-    y = np.tanh(_standardised(x))
     means = np.add.reduceat(y, np.cumsum(lengths) - lengths) / np.array(lengths)[:, None]
-    within = ((y - np.repeat(means, lengths, axis=0)) ** 2).sum(axis=0) / (len(x) - len(lengths))
+    within = ((y - np.repeat(means, lengths, axis=0)) ** 2).sum(axis=0) / (len(y) - len(lengths))
     return float(np.sqrt(y.var(axis=0) / np.maximum(within, 1e-12)).max())
 
 
-def _coupling(x: np.ndarray, lengths: Sequence[int], alpha: float) -> float | None:
+def _coupling(y: np.ndarray, lengths: Sequence[int], alpha: float) -> float | None:
     """The correlation between neighbouring chains at equal times, if it is surely large."""
     # More chains than draws may be an array (draws, chains, d), whose "chains" are successive steps.
     if len(lengths) < 2 or min(lengths) < max(len(lengths), MIN_EFFECTIVE):
         return None
-    y = np.tanh(_standardised(x))
     chains = np.stack([y[end - min(lengths) : end] for end in np.cumsum(lengths)])
     chains -= chains.mean(axis=1, keepdims=True)
     products = (chains[1:] * chains[:-1]).mean(axis=0) / np.maximum((chains**2).mean(axis=(0, 1)), 1e-12)

@@ -19,7 +19,7 @@ _PATHS = _PATH_STEPS = 128
 
 @dataclass(frozen=True, eq=False)
 class Residuals:
-    """Calling on draws gives an array (draws, families, d), in which each residual has a variance of about 1.
+    """`batch` gives an array (draws, families, d), in which each residual has a variance of about 1.
 
     y is x, freed of its walls and whitened. f is a Legendre polynomial of tanh y_i, or is tanh y_j.
     """
@@ -32,9 +32,9 @@ class Residuals:
     def of(cls, U: Potential, pilot: np.ndarray) -> Residuals:
         raw = cls(U, Features.of(_unconstrained(U, pilot)[0]))
         # Winsorised, so that a few wild draws widen the error and cannot shrink the unit.
-        return replace(raw, spreads=np.maximum(winsorised(raw(pilot[:2048])).std(axis=0), _LEAST_SPREAD))
+        return replace(raw, spreads=np.maximum(winsorised(raw.batch(pilot[:2048])).std(axis=0), _LEAST_SPREAD))
 
-    def __call__(self, x: np.ndarray) -> np.ndarray:
+    def batch(self, x: np.ndarray) -> np.ndarray:
         U, frame = self.U, self.frame
         z, stretch, pull = _unconstrained(U, x)
         slopes = U.beta * np.nan_to_num(U.grad(x), posinf=0, neginf=0) * stretch + pull

@@ -28,7 +28,7 @@ def winsorised(values: np.ndarray) -> np.ndarray:
 
 
 def correlation_times(series: np.ndarray) -> np.ndarray:
-    """For each column, 1 + 2 times the sum of its autocorrelations, and at least 1.
+    """For each column, 1 + 2 times the sum of its autocorrelations, and at least 1. Columns are of about unit size.
 
     The sum stops as in Geyer, "Practical Markov chain Monte Carlo". That would miss an echo at a later lag, such as
     interleaved chains give, so the time is also at least the last lag whose correlation is beyond chance.
@@ -37,7 +37,7 @@ def correlation_times(series: np.ndarray) -> np.ndarray:
     power = np.abs(np.fft.rfft(clipped - clipped.mean(axis=0), 2 * count, axis=0)) ** 2
     covariances = np.fft.irfft(power, axis=0)[: count - count % 2]
     # A column that is constant, to rounding, has nothing to remember.
-    correlations = covariances / (covariances[0] + count * (1e-12 * np.abs(clipped).max(axis=0)) ** 2 + 1e-300)
+    correlations = covariances / (covariances[0] + count * 1e-24)
     pairs = np.minimum.accumulate(correlations[0::2] + correlations[1::2], axis=0)
     times = np.maximum(2 * np.maximum(pairs, 0).sum(axis=0) - 1, 1)
     beyond_chance = correlations > 7 * np.sqrt(times / count)
@@ -51,11 +51,15 @@ def effective_size(series: np.ndarray) -> float:
     return float(min(len(series), (series.var(axis=0) / np.maximum(variances, 1e-300)).min()))
 
 
-def batch_means(blocks: np.ndarray) -> np.ndarray | None:
-    """Nearly independent means of blocks (count, families, d), or None if the series is too short to give enough."""
-    memory = max(correlation_times(family).max() for family in np.moveaxis(blocks, 1, 0))
-    count = int(len(blocks) / (_BATCH_LENGTH * memory))
-    return regrouped(blocks, count) if count >= MIN_BATCHES else None
+def batch_means(*parts: np.ndarray) -> np.ndarray | None:
+    """Nearly independent means, or None if the series is too short to give enough.
+
+    It comes in parts, each of blocks (count, families, d). A difference between their means is not taken for memory.
+    """
+    centred = np.concatenate([part - part.mean(axis=0) for part in parts])
+    memory = max(correlation_times(family).max() for family in np.moveaxis(centred, 1, 0))
+    count = int(len(centred) / (_BATCH_LENGTH * memory))
+    return regrouped(np.concatenate(parts), count) if count >= MIN_BATCHES else None
 
 
 def regrouped(blocks: np.ndarray, count: int) -> np.ndarray:
@@ -69,6 +73,6 @@ def witness(estimates: Estimates, alpha: float) -> tuple[int, int] | None:
     skewness (Johnson, "Modified t tests and confidence intervals for asymmetrical populations").
     """
     half = estimates.half_widths(alpha)
-    excess = np.abs(estimates.mean) / (half + _SKEWNESS / 3 * half**2 + 1e-9)
+    excess = np.abs(estimates.mean) / (half * (1 + _SKEWNESS / 3 * np.minimum(half, 1)) + 1e-9)
     families = np.flatnonzero(excess.max(axis=1) > max(1, excess.max() / 2))
     return (int(families[0]), int(excess[families[0]].argmax())) if families.size else None
