@@ -1,7 +1,7 @@
 """Events a second, on one core, against a plain numba loop and pdmp-jax. Run `python -m benchmarks.pdmp`.
 
-An event is a bounce or a refreshment; a rejected proposal is not. pdmp-jax is timed if it is installed, or if
-the environment variable PDMP_JAX_PYTHON names an interpreter that has it.
+An event is a bounce or a refreshment; a rejected proposal is not. pdmp-jax is timed if the environment variable
+PDMP_JAX_PYTHON names an interpreter that has it.
 """
 
 import json
@@ -21,15 +21,18 @@ from verisamp.engine import open_engine
 from verisamp.estimators.walk import Walk
 
 DIM = 10
-CHAINS, DURATION = 1024, 2000.0
+CHAINS, DURATION = 1024, 20_000.0  # seconds of work, beside which tracing is short
+PLAIN_EVENTS = 10_000_000
 
 # A script, since pdmp-jax pins a JAX of its own. Its whole loop is compiled, and its Zig-Zag never refreshes.
 _PEER = f"""
 import json, os, time
 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-import jax, jax.numpy as jnp, pdmp_jax
-jax.config.update("jax_enable_x64", True)
-grads = {{"gaussian": lambda x: x, "logcosh": lambda x: x + 0.8 * jnp.tanh(x), "double-well": lambda x: 4 * x * (x * x - 1)}}
+import jax, jax.numpy as jnp
+jax.config.update("jax_enable_x64", True)  # before pdmp_jax makes its first arrays
+import pdmp_jax
+grads = {{"gaussian": lambda x: x, "logcosh": lambda x: x + 0.8 * jnp.tanh(x)}}
+grads["double-well"] = lambda x: 4 * x * (x * x - 1)
 events, seconds = 50_000, {{}}
 for target, grad in grads.items():
     samplers = {{"zigzag": pdmp_jax.ZigZag({DIM}, grad), "bps": pdmp_jax.BouncyParticle({DIM}, grad, refresh_rate=1.0)}}
@@ -89,8 +92,8 @@ def plain_bps(rng: np.random.Generator, events: int) -> np.ndarray:
 
 def _plain(loop: Callable[[np.random.Generator, int], np.ndarray]) -> Callable[[], float]:
     def run() -> float:
-        loop(np.random.Generator(np.random.SFC64(0)), 2_000_000)
-        return 2_000_000
+        loop(np.random.Generator(np.random.SFC64(0)), PLAIN_EVENTS)
+        return PLAIN_EVENTS
 
     return run
 
@@ -112,9 +115,12 @@ def _ours(walk: Walk) -> Callable[[], float]:
 
 def _pdmp_jax() -> dict[str, float]:
     """Seconds an event, by sampler and target, from a process of its own that is held to one core."""
-    command = [os.environ.get("PDMP_JAX_PYTHON", sys.executable), "-c", _PEER]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    return json.loads(done.stdout.splitlines()[-1]) if done.returncode == 0 else {}
+    if (python := os.environ.get("PDMP_JAX_PYTHON")) is None:
+        return {}
+    done = subprocess.run([python, "-c", _PEER], capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"pdmp-jax failed:\n{done.stderr}")
+    return json.loads(done.stdout.splitlines()[-1])
 
 
 def table() -> str:

@@ -16,7 +16,7 @@ from verisamp.theory.process import RATES, Process
 def process_of(sampler: Sampler, U: Potential) -> Process | None:
     """What the sampler says that it simulates. Kinetic dynamics are Langevin's, at the sampler's `friction`."""
     if sampler.dynamics not in ("pdmp", "kinetic"):
-        raise Unsupported(f"{sampler.name} declares neither pdmp nor kinetic dynamics")
+        raise Unsupported(f"{sampler.name} declares neither pdmp nor kinetic dynamics; check contracts instead")
     if hasattr(sampler.code, "process"):
         with blaming(f"the process of {sampler.name}"):
             process = sampler.code.process(U)
@@ -28,6 +28,11 @@ def process_of(sampler: Sampler, U: Potential) -> Process | None:
     with blaming(f"the friction of {sampler.name}"):
         friction = float(getattr(sampler.code, "friction", 1.0))
     return Process(forces="none", refresh_rate=friction, refreshment="ou", memory=1.0, m2=1 / U.beta, exact=False)
+
+
+def friction_is_assumed(sampler: Sampler) -> bool:
+    """Whether `process_of` has to take it as 1."""
+    return sampler.dynamics == "kinetic" and not (hasattr(sampler.code, "friction") or hasattr(sampler.code, "process"))
 
 
 def hypocoercivity_constants(sampler: Sampler, U: Potential) -> dict[str, float | str]:
@@ -42,9 +47,13 @@ def hypocoercivity_constants(sampler: Sampler, U: Potential) -> dict[str, float 
     theorem = theory.theorem_17 if sharp else theory.theorem_1
     bound, best = theorem(h), theory.best_refresh(h, theorem)
     inputs = {name: value for name, value in (asdict(h.target) | vars(h)).items() if name not in ("target", "beta")}
+    lower, upper = theory.lemma_6(h, bound.R_0)
     return {
         "theorem": "Theorem 17" if sharp else "Theorem 1",
         **bound._asdict(),
+        "alpha_lower": lower,
+        "alpha_upper": upper,
+        **({} if sharp else {"alpha_order": theory.corollary_2(h)}),
         "best_refresh_rate": best.lambda_v * math.sqrt(h.m2),
         "best_alpha": best.alpha,
         **inputs,

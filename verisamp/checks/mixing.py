@@ -1,29 +1,31 @@
 """`mixes`: a PDMP or a kinetic sampler forgets its start, and does so at the rates of the process that it declares.
 
 Chains start in stationarity. What is known exactly is tested two-sided, and the hypocoercivity bound one-sided.
-Whatever a look leaves unsettled is measured again on fresh chains: for twice as long, or four times as many.
+Whatever a look leaves unsettled is measured again on fresh chains: for twice as long, or more of them.
 """
 
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from verisamp.engine import GROUPS
 from verisamp.errors import Unsupported
 from verisamp.estimators.autocorrelation import FIRST_TICKS, Correlator
 from verisamp.estimators.clocks import Clocks
 from verisamp.estimators.paths import Paths
 from verisamp.model.result import Finding, Verdict
-from verisamp.stats.stages import GROWTH, share
+from verisamp.stats.stages import share
 from verisamp.theory.process import Process
 
 from .case import Case
 from .exact_mixing import exact_bounce_rate, exact_curves
-from .hypocoercivity import hypocoercivity_constants, process_of
+from .hypocoercivity import friction_is_assumed, hypocoercivity_constants, process_of
 from .mixing_evidence import Evidence, Measurement, Theory
 
 # On a round Gaussian much is known exactly, and a missing refreshment shows. The other has no symmetry at all.
@@ -32,6 +34,7 @@ MARGIN = 0.1
 
 _METHOD = "paths"
 _FIRST_CHAINS, _MOST_CHAINS, _MOST_TICKS = 2048, 1 << 23, 1 << 22
+_GROWTH = 2, 12  # the least and the most, in chains from one look to the next
 _FINER = 1, 4, 16, 64, 256  # cuts of an inexact step
 _PERSISTS = 0.3  # an error of first order in the step falls to a quarter with each cut
 
@@ -42,7 +45,11 @@ def check_mixing(case: Case) -> Finding:
     if not _starts_stationary(paths, theory):
         reason = f"the init of {case.sampler.name} must draw v from its stationary law, and does not"
         return Finding(verdict=Verdict.INCONCLUSIVE, reason=reason, method=_METHOD)
-    return _judge(case, theory, paths)
+    finding = _judge(case, theory, paths)
+    if finding.verdict == Verdict.FAIL and friction_is_assumed(case.sampler):
+        reason = f"{finding.reason}, if its friction is 1; to have another checked, give it a field `friction`"
+        return replace(finding, verdict=Verdict.INCONCLUSIVE, reason=reason)
+    return finding
 
 
 def _theory(case: Case, process: Process | None) -> Theory:
@@ -101,14 +108,20 @@ def _gather(case: Case, theory: Theory, paths: Paths, looks: Iterator[int]) -> t
         evidence = Evidence(theory, seen, rates, share(case.settings.alpha, look))
         if evidence.settled or evidence.refuted or not evidence.finite or evidence.conserved(case.U.dim):
             return evidence, None
-        if not all(m.settled for m in evidence.clocks):
-            clocked, rates = GROWTH * clocked, None
+        growth, clock_growth = np.clip(evidence.shortfalls, *_GROWTH)
+        if not evidence.timed:
+            clocked, rates = _grown(clocked, clock_growth), None
         if not evidence.decorrelated:
-            chains, ticks, seen = (chains, 2 * ticks, None) if evidence.cut_short else (GROWTH * chains, ticks, None)
+            chains, ticks = (chains, 2 * ticks) if evidence.cut_short else (_grown(chains, growth), ticks)
+            seen = None
         if max(chains, clocked) > _MOST_CHAINS or ticks > _MOST_TICKS:
             return evidence, "try a wider margin, or an easier target"
-        if not case.can_afford(cost := (2 if evidence.cut_short else GROWTH) * (case.seconds - began)):
+        if not case.can_afford(cost := (2 if evidence.cut_short else growth) * (case.seconds - began)):
             return evidence, f"the next stage needs a budget of about {np.ceil(case.seconds + cost):g} s"
+
+
+def _grown(chains: int, growth: float) -> int:
+    return GROUPS * math.ceil(chains * growth / GROUPS)
 
 
 def _passed(case: Case, evidence: Evidence, paths: Paths) -> Finding:

@@ -13,10 +13,12 @@ import numpy as np
 from verisamp.estimators.autocorrelation import Autocorrelations
 from verisamp.estimators.clocks import Rates
 from verisamp.estimators.observables import CONSERVABLE
+from verisamp.stats.jackknife import Estimate
 from verisamp.theory.correlations import Curve
 from verisamp.theory.process import Process
 
 _CONSERVED = 1e-9  # one less an autocorrelation that is 1 but for rounding
+_HEADROOM = 1.6  # a margin must hold the reach and the estimate's own error, which is seldom over 0.6 of that
 _SLOWEST = 0.25  # a refreshment below this share of the target's frequency is judged on that scale
 
 
@@ -39,12 +41,17 @@ class Theory:
 
 @dataclass(frozen=True)
 class Measurement:
-    """`value`, give or take `radius`, is to lie within `margin` of `exact`, and to be no larger than `bound`."""
+    """`value` is to lie within `margin` of `exact`, and to be no larger than `bound`.
+
+    Any one measurement can fail a claim, so `radius` allows for their number. A pass needs all of them, and is
+    wrong only if the one that is really outside seems inside: `reach` is the shorter radius that rules that out.
+    """
 
     quantity: str
     of: str
     value: float
     radius: float
+    reach: float
     margin: float
     exact: float | None = None
     bound: float | None = None
@@ -62,7 +69,12 @@ class Measurement:
 
     @property
     def settled(self) -> bool:
-        return self.defect + (0 if self.exact is None else self.radius) <= self.margin
+        return self.defect <= (1 - self.uncertainty) * self.margin
+
+    @property
+    def uncertainty(self) -> float:
+        """As a share of the margin. A bound alone is hundreds of times too loose to be worth confirming."""
+        return 0.0 if self.exact is None else self.reach / self.margin
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -81,17 +93,24 @@ class Measurement:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """All its intervals hold at once, but with probability `alpha`."""
+    """All its intervals hold at once, except with probability `alpha`."""
 
     theory: Theory
     seen: Autocorrelations
     rates: Rates | None
     alpha: float
 
-    @cached_property
+    @property
     def _each(self) -> float:
-        """A quarter each for the curves, the coordinates, the IACTs and the clocks."""
+        """A quarter each for the curves, the IACTs, the clocks and what is conserved."""
         return self.alpha / 4
+
+    def _reach(self, estimate: Estimate) -> np.ndarray:
+        return estimate.radius(2 * self.alpha)
+
+    def _spread(self, estimate: Estimate, comparisons: int, bias: float = 0.0) -> tuple[float, float]:
+        """The `radius` and the `reach` of one number."""
+        return float(estimate.radius(self._each, comparisons)) + bias, float(self._reach(estimate)) + bias
 
     @cached_property
     def measurements(self) -> list[Measurement]:
@@ -109,13 +128,14 @@ class Evidence:
         seen, theory, bound = self.seen, self.theory, self.theory.bound
         for name, curve in seen.curves.items():
             if name in theory.curves or name in seen.iacts:
-                radii = curve.radius(self._each, len(seen.curves) * len(seen.lags))
-                for t, lag, value, radius in zip(seen.times.tolist(), seen.lags, curve.value, radii, strict=True):
-                    exact = float(self._exact[name][lag]) if name in self._exact else None
-                    limit = bound["A"] * math.exp(-bound["alpha"] * t) if bound else None
-                    yield Measurement(
-                        "autocorrelation", name, float(value), float(radius), theory.margin, exact, limit, t
+                for k, t in enumerate(seen.times.tolist()):
+                    value, spread = (
+                        float(curve.value[k]),
+                        self._spread(curve.pick(k), len(seen.curves) * len(seen.lags)),
                     )
+                    exact = float(self._exact[name][seen.lags[k]]) if name in self._exact else None
+                    limit = bound["A"] * math.exp(-bound["alpha"] * t) if bound else None
+                    yield Measurement("autocorrelation", name, value, *spread, theory.margin, exact, limit, t)
 
     @cached_property
     def _exact(self) -> dict[str, np.ndarray]:
@@ -139,14 +159,10 @@ class Evidence:
     def _times(self) -> Iterator[Measurement]:
         """An IACT sums many correlations, and has twice their margin. Its radius includes the horizon's bias."""
         for name, iact in self.seen.iacts.items():
-            radius, exact = float(iact.radius(self._each, len(self.seen.iacts))), None
-            if name in self._truncations:
-                exact = self.theory.curves[name].iact
-                radius += self._truncations[name] * exact
-            margin = 2 * self.theory.margin * (exact or abs(float(iact.value)))
-            yield Measurement(
-                "IACT", name, float(iact.value), radius, margin, exact, self.theory.bound.get("iact_bound")
-            )
+            value, exact = float(iact.value), self.theory.curves[name].iact if name in self._truncations else None
+            spread = self._spread(iact, len(self.seen.iacts), bias=self._truncations[name] * exact if exact else 0.0)
+            margin = 2 * self.theory.margin * (exact or abs(value))
+            yield Measurement("IACT", name, value, *spread, margin, exact, self.theory.bound.get("iact_bound"))
 
     def _rates(self) -> Iterator[Measurement]:
         if self.rates is None or (process := self.theory.process) is None:
@@ -160,8 +176,8 @@ class Evidence:
             exact = known or float(bounces.value - surplus.value)
             rows += [("rate", "bounces", bounces, bounces if known else surplus, exact, max(exact, scale))]
         for quantity, of, estimate, difference, exact, scale in rows:
-            radius = float(difference.radius(self._each, len(rows)))
-            yield Measurement(quantity, of, float(estimate.value), radius, self.theory.margin * scale, exact)
+            spread = self._spread(difference, len(rows))
+            yield Measurement(quantity, of, float(estimate.value), *spread, self.theory.margin * scale, exact)
 
     @property
     def finite(self) -> bool:
@@ -188,10 +204,7 @@ class Evidence:
     @cached_property
     def memory(self) -> tuple[str, float]:
         """The observable that may still be most correlated with its start late on, and a bound on how much."""
-        late = self.seen.late()
-        tops = {
-            name: np.max(np.abs(e.value) + e.radius(self._each, len(late) * e.value.size)) for name, e in late.items()
-        }
+        tops = {name: np.max(np.abs(e.value) + self._reach(e)) for name, e in self.seen.late().items()}
         name = max(tops, key=tops.__getitem__)
         return name, float(tops[name])
 
@@ -200,8 +213,19 @@ class Evidence:
         return self.memory[1] <= self.theory.margin and all(m.settled for m in self.correlations)
 
     @property
+    def timed(self) -> bool:
+        return all(m.settled for m in self.clocks)
+
+    @property
     def settled(self) -> bool:
-        return self.finite and self.decorrelated and all(m.settled for m in self.clocks) and not self.refuted
+        return self.finite and self.decorrelated and self.timed and not self.refuted
+
+    @property
+    def shortfalls(self) -> tuple[float, float]:
+        """How many times more chains should settle the correlations, and the clocks, if they are right."""
+        late = [np.max(self._reach(e)) / self.theory.margin for e in self.seen.late().values()]
+        correlations, clocks = ([m.uncertainty for m in ms] for ms in (self.correlations, self.clocks))
+        return (_HEADROOM * max(correlations + late)) ** 2, (_HEADROOM * max(clocks, default=0)) ** 2
 
     @property
     def doubt(self) -> str:

@@ -7,7 +7,7 @@ from rich.text import Text
 from verisamp import specs
 from verisamp.checks.assumptions import assumptions
 from verisamp.checks.exact_rates import kernel_gap
-from verisamp.checks.hypocoercivity import hypocoercivity_constants
+from verisamp.checks.hypocoercivity import friction_is_assumed, hypocoercivity_constants
 from verisamp.checks.known_rates import guaranteed_rate, known_rates
 from verisamp.errors import InputError, Unsupported
 from verisamp.laws.grid import Unresolved
@@ -32,6 +32,24 @@ _MEANINGS = {
     "paper_R": "R in the RSLMC paper's concave function",
     "paper_c_f": "its best c_f",
     "paper_rate": "the diffusion's rate in that function",
+    "theorem": "of Andrieu, Durmus, Nüsken and Roussel",
+    "R_0": "the size of the error terms in Theorem 4",
+    "lambda_v": "the gap in the velocity",
+    "lambda_x": "C_P / (1 + C_P)",
+    "eps_0": "the weight that makes Lambda greatest",
+    "alpha": "the rate in ||P_t f|| <= A exp(-alpha t) ||f||",
+    "A": "its prefactor",
+    "iact_bound": "2 A / alpha, which no observable's IACT exceeds",
+    "alpha_lower": "Lemma 6's lower limit on alpha",
+    "alpha_upper": "its upper limit",
+    "alpha_order": "Corollary 2's order of alpha as d grows",
+    "best_refresh_rate": "the refreshment rate that makes alpha greatest",
+    "best_alpha": "alpha at that rate",
+    "C_P": "the target's Poincare constant",
+    "c1": "the Hessian is at least -c1",
+    "c2": "the Laplacian is at most c2 d^(1 + varpi) + |grad U|^2 / 2",
+    "c3": "the Hessian, less its diagonal, is at least -c3",
+    "K": "the number of forces that bounce",
 }
 
 
@@ -71,7 +89,8 @@ def bounds(sampler: Any, target: Any, *, tau: Any = None) -> Bounds:
     if made.dynamics != "overdamped":
         if taus:
             raise InputError("rates at a step size are computed for overdamped samplers only; leave tau out")
-        return Bounds(sampler=made.name, target=U.name, constants=hypocoercivity_constants(made, U))
+        notes = ["the sampler has no field `friction`, so that is taken as 1"] * friction_is_assumed(made)
+        return Bounds(sampler=made.name, target=U.name, constants=hypocoercivity_constants(made, U), notes=notes)
     constants = _diffusion_constants(U)
     notes = [f"{name}: {why}" for name, why in known_rates(U).missing.items() if constants[name] is None]
     if all(value is None for value in constants.values()):

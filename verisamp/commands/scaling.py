@@ -28,7 +28,7 @@ from .arguments import several, silent
 
 _OBSERVABLES = "U", "x"
 _PILOT_CHAINS, _MOST_TICKS = 512, 1 << 18
-_HORIZON = 3  # in IACTs at least; the estimate of an exponential's is then within 2%
+_FORGOTTEN = 0.04  # an exponential that ends below this has its IACT estimated within 2%
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -118,10 +118,10 @@ def _iacts(sampler: Sampler, U: Potential, chains: int, engine: Engine, seed: Se
     correlator, ticks = Correlator(Paths.of(sampler, process_of(sampler, U), Population.of(U, engine))), FIRST_TICKS
     while True:
         pilot = correlator.measure(_PILOT_CHAINS, ticks, (seed, "pilot", ticks))
-        longest = np.max([iact.value for iact in pilot.iacts.values()])
-        if pilot.horizon >= _HORIZON * longest and not pilot.lingers(0.02):
+        finite = all(np.isfinite(iact.value) for iact in pilot.iacts.values())
+        if finite and not pilot.lingers(_FORGOTTEN):
             return correlator.measure(chains, ticks, seed).iacts
-        if (ticks := 2 * ticks) > _MOST_TICKS or not np.isfinite(longest):
+        if (ticks := 2 * ticks) > _MOST_TICKS or not finite:
             raise InputError(f"{sampler.name} has not forgotten its start on {U.name} by t = {pilot.horizon:g}")
 
 

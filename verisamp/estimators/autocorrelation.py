@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -50,8 +51,12 @@ class Autocorrelations:
         return late | {"a coordinate": self.coordinates}
 
     def lingers(self, level: float) -> bool:
-        """Whether something late is clearly above `level`. It guides the horizon, and is never a verdict."""
-        return any(np.any(np.abs(e.value) - e.radius(0.2, e.value.size) > level) for e in self.late().values())
+        """Whether something late is above `level`: clearly, or if it decays exponentially with the IACT measured.
+
+        It guides the horizon, and is never a verdict.
+        """
+        seen = any(np.any(np.abs(e.value) - e.radius(0.2, e.value.size) > level) for e in self.late().values())
+        return seen or any(self.horizon < -math.log(level) * iact.value for iact in self.iacts.values())
 
     def expected_iact(self, curve: np.ndarray) -> float:
         """What the IACT's estimate tends to, if the autocorrelation at the ticks 0, 1, ... is `curve`."""

@@ -75,10 +75,8 @@ class Clocks:
     def _kernel(self) -> Kernel:
         paths, process, U = self.paths, self.process, self.paths.U
         quickening = np.mean([process.quickening(U.beta * slope) for slope in U.grad(U.probes)])
-        mean, stretches = (
-            1 / (0.5 / paths.spacing + process.refresh_rate * quickening),
-            max(_STRETCHES // U.dim, _FEWEST),
-        )
+        mean = 1 / (0.5 / paths.spacing + process.refresh_rate * quickening)
+        stretches = max(_STRETCHES // U.dim, _FEWEST)
 
         def begin(point: Point, done: Array, sums: Array, noise: Noise) -> _Stretch:
             x, v = paths.phase(point)

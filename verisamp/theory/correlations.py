@@ -94,10 +94,6 @@ def bounce_rate(forces: str, velocity: str, frequency: float, d: int) -> float:
     if forces == "gradient":
         speed = mean_norm(d) if velocity == "gaussian" else math.sqrt(d)
     else:
-        speed = (
-            d
-            * {"gaussian": mean_norm(1), "sphere": math.sqrt(d) * mean_norm(1) / mean_norm(d), "rademacher": 1}[
-                velocity
-            ]
-        )
+        on_sphere = math.sqrt(d) * mean_norm(1) / mean_norm(d)
+        speed = d * {"gaussian": mean_norm(1), "sphere": on_sphere, "rademacher": 1}[velocity]
     return frequency * speed / math.sqrt(2 * math.pi)
