@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from verisamp import specs
-from verisamp.engine import checked_count, generator
+from verisamp.engine import checked_count, generator, open_engine
 from verisamp.errors import InputError
+from verisamp.model.chain import Chain
 from verisamp.paper import pdmp, rslmc
 from verisamp.registry import unknown
 from verisamp.report.document import Document
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 PARTS = (*rslmc.EXPERIMENTS, "table")
 
 _FEWEST_CHAINS, _MOST_CHAINS = 1000, 10**8
-_HISTOGRAM_CHAINS = 4 * 10**6
 _VARPIS = 0.0, 0.5  # those of the paper's product potentials, and of its radial one with exponent 2
 _DIMS, _SCALING_CHAINS = (16, 32, 64, 128), 1024
 
@@ -57,7 +57,11 @@ class Reproduction(Sheet, Document):
             rows.append(
                 [number(point["tau"], 6), true, number(point["paper"]), *[number(point["kde"])] * bool(self.chains)]
             )
-            notes += [] if exact else ["Where the KL is approximate, no grid resolves the law, and chains are used."]
+            notes += (
+                []
+                if exact
+                else ["Where the KL is approximate, no grid resolves the law. It is from chains, and a little low."]
+            )
         if self.chains:
             notes.append(f"On {self.chains:,} exact draws, the protocol's noise floor is {figure['noise_floor']:.2g}.")
         headings = ["tau", "true KL", "paper", *["protocol"] * bool(self.chains)]
@@ -91,7 +95,9 @@ class Reproduction(Sheet, Document):
         figure, grid = panels(len(self.figures) or 1, columns=2)
         for shown, axes in zip(self.figures, grid, strict=False):
             taus, kl, kde, paper = ([p[key] for p in shown["points"]] for key in ("tau", "kl", "kde", "paper"))
+            sampled = [p["kl"] if p["method"] == "sampled" else None for p in shown["points"]]
             curve(axes, taus, kl, "true value")
+            curve(axes, taus, sampled, "true value, from chains", "o", color="C0", markerfacecolor="white")
             curve(axes, taus, paper, "the paper's text", "X", color="C3", zorder=3)
             curve(axes, taus, kde, "the paper's protocol", "s-", color="C1", linewidth=1)
             curve(axes, taus, [shown["noise_floor"]] * len(taus), "its noise floor", "-.", color="C1", linewidth=1)
@@ -143,21 +149,28 @@ def reproduce(
 def _figure(experiment: rslmc.Experiment, chains: int | None, run: dict[str, Any]) -> dict[str, Any]:
     U, points, floor = specs.target(experiment.target), [], None
 
-    def ends(tau: float, count: int) -> Any:
-        return sample(rslmc.SAMPLER, U, tau=tau, chains=count, steps=rslmc.steps_to_horizon(tau), **run)
+    def from_chains(tau: float) -> float:
+        with open_engine(run["backend"], run["threads"], run["scheduler"]) as engine:
+            return rslmc.histogram_kl(Chain(specs.sampler(rslmc.SAMPLER), U, tau), engine, (run["seed"], "histogram"))
+
+    def by_protocol(tau: float, count: int) -> float:
+        ends = sample(rslmc.SAMPLER, U, tau=tau, chains=count, steps=rslmc.steps_to_horizon(tau), **run)
+        return experiment.kde_kl(ends, reference)
 
     if chains:
         reference = U.draw(generator((run["seed"], "reference")), chains)
         floor = experiment.kde_kl(U.draw(generator((run["seed"], "floor")), chains), reference)
-    for point in law(rslmc.SAMPLER, U, tau=experiment.taus, metrics="kl", **run).points:
-        tau, exact = point["tau"], point["kl"] is not None
+    smooth = [tau for tau in experiment.taus if tau < experiment.folding]
+    resolved = {point["tau"]: point["kl"] for point in law(rslmc.SAMPLER, U, tau=smooth, metrics="kl", **run).points}
+    for tau in experiment.taus:
+        exact = resolved.get(tau) is not None
         points.append(
             {
                 "tau": tau,
-                "kl": point["kl"] if exact else rslmc.histogram_kl(ends(tau, _HISTOGRAM_CHAINS), U),
+                "kl": resolved[tau] if exact else from_chains(tau),
                 "method": "exact" if exact else "sampled",
                 "paper": experiment.reported.get(tau),
-                "kde": experiment.kde_kl(ends(tau, chains), reference) if chains else None,
+                "kde": by_protocol(tau, chains) if chains else None,
             }
         )
     return {"figure": experiment.figure, "target": experiment.target, "points": points, "noise_floor": floor}

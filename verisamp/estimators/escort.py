@@ -5,7 +5,6 @@ makes their difference precise.
 """
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from verisamp.model.chain import Chain
 from verisamp.model.sampler import position
 from verisamp.trace import Array, Noise, Program
 
-from .yardsticks import yardstick
+from .yardsticks import Increment, yardstick
 
 
 class _Convoy(NamedTuple):
@@ -27,7 +26,7 @@ class _Convoy(NamedTuple):
     done: Array
 
 
-def escorted(chain: Chain, increment: Callable[[Array], Array], substeps: int, watched: np.ndarray) -> Program:
+def escorted(chain: Chain, increment: Increment, substeps: int, watched: np.ndarray) -> Program:
     """A step of the program is one of the coarser escort, and the sampler moves after every `substeps` of them.
 
     It observes the `watched` coordinates of the sampler, the coarser escort and the finer one, as three rows.

@@ -7,8 +7,10 @@ import numpy as np
 from scipy import ndimage
 from scipy.special import logsumexp
 
+from verisamp.engine import Engine, Seed
 from verisamp.laws.grid import Grid
-from verisamp.model.potential import Potential
+from verisamp.model.chain import Chain
+from verisamp.trace import Program
 
 SAMPLER = "rslmc"
 CHAINS, HORIZON = 10**7, 50
@@ -16,7 +18,8 @@ CHAINS, HORIZON = 10**7, 50
 _FLOOR = 1e-12  # inside logarithms
 _KERNEL_REACH = 8  # bandwidths
 _BINS_A_BANDWIDTH = 8
-_HISTOGRAM_CELLS = 160  # on each axis
+_HISTOGRAM_CELLS = 500  # on each axis
+_HISTOGRAM_CHAINS, _HISTOGRAM_LOOKS = 1 << 17, 32
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,8 @@ class Experiment:
     """One figure. `reported` holds the two values that the paper's text gives, by step size.
 
     The estimates have `widening` times Silverman's bandwidth, on `nodes` points an axis. These span the reference
-    sample's quantiles from `tail` to 1 - `tail`, or else the `interval`.
+    sample's quantiles from `tail` to 1 - `tail`, or else the `interval`. From the step `folding` on, Heun's map
+    folds the plane, so that the density is singular and no grid resolves it.
     """
 
     figure: int
@@ -35,6 +39,7 @@ class Experiment:
     widening: float = 1.0
     tail: float = 0.0
     interval: tuple[float, float] | None = None
+    folding: float = math.inf
 
     def kde_kl(self, draws: np.ndarray, reference: np.ndarray) -> float:
         """The paper's estimate of KL(draws || reference). Both have shape (count, d)."""
@@ -56,7 +61,7 @@ EXPERIMENTS = {
         ),
         Experiment(3, "logistic", (1, 0.8, 0.6, 0.4, 0.2), {1: 2e-3, 0.2: 3e-6}, 512, 3, tail=1e-4),
         # The paper does not say which quantiles bound this grid. These give its value at the largest step.
-        Experiment(4, "mixture", (0.8, 0.6, 0.4, 0.2, 0.1), {0.8: 0.85, 0.1: 2e-4}, 300, tail=1e-3),
+        Experiment(4, "mixture", (0.8, 0.6, 0.4, 0.2, 0.1), {0.8: 0.85, 0.1: 2e-4}, 300, tail=1e-3, folding=0.6),
     )
 }
 
@@ -79,18 +84,22 @@ def kde(x: np.ndarray, low: np.ndarray, high: np.ndarray, nodes: int, bandwidth:
     split = math.ceil(_BINS_A_BANDWIDTH * spacing.max() / bandwidth)
     width = spacing / split
     margin = math.ceil(_KERNEL_REACH * bandwidth / width.min())
-    reach = (margin + 0.5) * width
-    counts, _ = np.histogramdd(x, (nodes - 1) * split + 1 + 2 * margin, np.transpose([low - reach, high + reach]))
+    box = list(zip(low - (margin + 0.5) * width, high + (margin + 0.5) * width, strict=True))
+    counts, _ = np.histogramdd(x, (nodes - 1) * split + 1 + 2 * margin, box)
     smooth = ndimage.gaussian_filter(counts, bandwidth / width, mode="constant", truncate=_KERNEL_REACH)
     density = smooth[(slice(margin, -margin, split),) * len(low)]
     return density / (density.sum() * spacing.prod())
 
 
-def histogram_kl(draws: np.ndarray, U: Potential) -> float:
-    """KL(draws || target) from a histogram's entropy, for a law that is far from the target and rough.
+def histogram_kl(chain: Chain, engine: Engine, seed: Seed) -> float:
+    """The stationary KL from the entropy of a histogram, for a law that is far from the target and rough.
 
-    The tails count in full. Miller's correction removes the leading bias that the cells' noise gives.
+    The tails count in full. Miller's correction removes the leading bias that the cells' noise gives. What the
+    cells smooth away is lost, so the result is a little low.
     """
+    U, looks = chain.U, (steps_to_horizon(chain.tau) + np.arange(_HISTOGRAM_LOOKS)).tolist()
+    program = Program(lambda x, noise: chain.init(x, noise=noise), lambda x, noise: chain.step(x, noise=noise))
+    draws = engine.run(program, U.draw, _HISTOGRAM_CHAINS, looks, seed).reshape(-1, U.dim)
     counts, edges = np.histogramdd(draws, _HISTOGRAM_CELLS)
     shares, cell = counts[counts > 0] / len(draws), math.prod(axis[1] - axis[0] for axis in edges)
     entropy = -shares @ np.log(shares / cell) + (len(shares) - 1) / (2 * len(draws))

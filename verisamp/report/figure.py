@@ -79,10 +79,11 @@ def label(axes: Axes, title: str, x: str, y: str) -> None:
         axes.legend(fontsize=8, frameon=False)
     if not axes.has_data():
         axes.text(0.5, 0.5, "nothing to draw", ha="center", color=GREY, transform=axes.transAxes)
-    elif axes.get_xscale() == "log" and np.divide(*axes.get_xlim()) > 0.05:
-        axes.xaxis.set_minor_locator(LogLocator(subs=(2, 5)))
-        for setter in (axes.xaxis.set_minor_formatter, axes.xaxis.set_major_formatter):
-            setter("{x:g}")
+    elif axes.get_xscale() == "log" and np.divide(*axes.get_xlim()) > 0.015:
+        # Over so few decades, Matplotlib's own labels run into each other.
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_formatter("")
 
 
 def positive(x: Iterable[Any], y: Iterable[Any]) -> tuple[np.ndarray, np.ndarray]:

@@ -35,8 +35,9 @@ def panels_of(result: Result, titled: bool = False) -> list[Panel]:
 
 
 def figure_of(drawings: Sequence[Panel]) -> Figure:
-    figure, axes = panels(max(len(drawings), 1))
-    for draw, each in zip(drawings or [partial(label, title="", x="", y="")], axes, strict=True):
+    drawings = drawings or [partial(label, title="", x="", y="")]
+    figure, axes = panels(len(drawings))
+    for draw, each in zip(drawings, axes, strict=True):
         draw(each)
     return figure
 
@@ -71,31 +72,33 @@ def _order(result: Result, points: Points, about: str, axes: Axes) -> None:
 def _bias(result: Result, points: Points, about: str, axes: Axes) -> None:
     taus, sizes = _column(points, "tau"), np.abs(_column(points, "bias"))
     curve(axes, taus, sizes, "measured")
-    curve(axes, taus, 2 * _column(points, "error"), "two standard errors", "_-", color="C1", linewidth=0.8)
     slopes(axes, taus, sizes, [1, 2])
-    label(axes, f"{about}bias against the step", "step size tau", "bias of a feature, in standard deviations")
+    noisy, noise = positive(taus, 3 * _column(points, "error"))
+    if len(noise) and axes.has_data():
+        bottom = min(axes.get_ylim()[0], noise.min() / 2)
+        axes.fill_between(noisy, bottom, noise, color="0.88", zorder=0, label="within three standard errors")
+    label(axes, f"{about}bias against the step", "step size tau", "bias, in standard deviations")
 
 
 def _invariance(result: Result, points: Points, about: str, axes: Axes) -> None:
+    points = sorted(points, key=lambda point: (point["tau"], point["steps"]))
     for tau, rows in _grouped(points, "tau").items():
-        errors = np.nan_to_num(2 * _column(rows, "error"))
-        axes.errorbar(
-            _column(rows, "steps"), _column(rows, "bias"), errors, fmt="o", ms=4, capsize=2, label=f"tau = {tau:.3g}"
-        )
+        places, errors = [*map(points.index, rows)], np.nan_to_num(2 * _column(rows, "error"))
+        axes.errorbar(places, _column(rows, "bias"), errors, fmt="o", ms=4, capsize=2, label=f"tau = {tau:.3g}")
+    axes.set_xticks(range(len(points)), [str(point["steps"]) for point in points])
     if result.margin:
         axes.axhspan(-result.margin, result.margin, color="0.9", zorder=0, label="margin")
-    axes.set_xscale("log")
-    label(axes, f"{about}the worst feature", "steps from the target", "bias in standard deviations, with two errors")
+    label(axes, f"{about}the worst feature, ± 2 errors", "steps from the target", "bias, in standard deviations")
 
 
 def _decay(points: Points, title: str, axes: Axes) -> None:
     t = _column(points, "t")
-    for key, name in (("memory", "memory of the start"), ("distance", "distance within pairs")):
+    for key, name, marker in (("memory", "memory of the start", "o"), ("distance", "distance within pairs", "x")):
         values, errors = _column(points, key), np.nan_to_num(2 * _column(points, f"{key}_error"))
         if (seen := values > errors).any():
-            axes.errorbar(t[seen], values[seen], errors[seen], fmt="o", ms=4, capsize=2, label=name)
+            axes.errorbar(t[seen], values[seen], errors[seen], fmt=marker, ms=5, capsize=2, label=name)
     for (key, name), style in zip(_DECAY_BOUNDS.items(), ("-", "--", ":"), strict=True):
-        if len(positive(t + 1, _column(points, key))[0]):
+        if np.any(_column(points, key) > 0):
             axes.plot(t, _column(points, key), style, color=GREY, linewidth=1, label=name)
     if axes.has_data():
         axes.set_yscale("log")

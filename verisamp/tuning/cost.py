@@ -12,7 +12,7 @@ from verisamp.estimators.motion import Motion
 from verisamp.trace import Array, Noise, Program
 
 _CHAINS = 1024
-_TIMED_SECONDS = 0.1
+_TIMED_SECONDS = 0.05
 _PDMP_STEPS = 8
 
 
@@ -42,12 +42,15 @@ def _seconds(motion: Motion, tau: float) -> float:
 
     def timed(steps: int) -> float:
         began = time.perf_counter()
-        walk.positions(starts, len(starts), steps, "cost")
+        walk.positions(starts, len(starts), steps, 0)
         return time.perf_counter() - began
 
     overhead = min(timed(1), timed(1))  # tracing and launching, which a real run pays once
-    while (seconds := min(timed(steps := 4 * steps), timed(steps))) < max(_TIMED_SECONDS, 3 * overhead):
-        pass
+    enough, seconds = max(_TIMED_SECONDS, 4 * overhead), 0.0
+    while seconds < enough:
+        steps *= 2 if seconds > enough / 4 else 4
+        if (seconds := timed(steps)) >= enough:  # unless something else held the run up
+            seconds = min(seconds, timed(steps))
     return (seconds - overhead) / (steps - 1) / len(starts)
 
 
@@ -64,4 +67,4 @@ def _proposals(motion: Motion, tau: float) -> float:
         observe=lambda pair: pair[1],
         until=lambda pair: pair[0].arrived | np.any(pair[0].troubles),
     )
-    return float(motion.population.engine.run(program, pilot, len(pilot), MAX_COUNT, "cost").mean() / _PDMP_STEPS)
+    return float(motion.population.engine.run(program, pilot, len(pilot), MAX_COUNT, 0).mean() / _PDMP_STEPS)

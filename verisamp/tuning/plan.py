@@ -69,12 +69,23 @@ def plan_at(gauge: Gauge, tau: float) -> Plan:
 def _costed(gauge: Gauge, trial: Trial, tolerance: float) -> Plan:
     plan, case = Plan(tolerance=tolerance, tau=trial.tau, estimate=trial.estimate, bound=trial.bound), gauge.case
     try:
-        steps = gauge.burn_in(trial, tolerance)
+        steps, note = _burn_in(gauge, trial, tolerance)
     except Unsupported as obstacle:
         return replace(plan, note=f"no burn-in was found: {obstacle}")
     key = "cost", trial.tau if case.sampler.black_box or case.sampler.dynamics == "pdmp" else None
     gradients, values, seconds = case.shared(key, lambda: Cost.of(case.motion, trial.tau)).times(steps).values()
-    return replace(plan, burn_in=steps, gradients=gradients, values=values, seconds=seconds)
+    return replace(plan, burn_in=steps, gradients=gradients, values=values, seconds=seconds, note=note)
+
+
+def _burn_in(gauge: Gauge, trial: Trial, tolerance: float) -> tuple[int, str]:
+    """Chains can start where no grid holds the start: at a point, far away, or by a wall."""
+    try:
+        return gauge.burn_in(trial, tolerance), ""
+    except Unsupported as obstacle:
+        if isinstance(gauge, Sampling) or gauge.metric.name != "w1":
+            raise
+        steps = Sampling(gauge.case, gauge.metric).burn_in(trial, tolerance)
+        return steps, f"the burn-in is an estimate from chains, because {obstacle}"
 
 
 def _why_none(gauge: Gauge) -> str:
@@ -89,7 +100,12 @@ def _why_none(gauge: Gauge) -> str:
         return f"{found}, and is mostly noise; raise --budget, or loosen the tolerance{advice}"
     if best.estimate == 0:
         return f"{found}, and is the rounding level; loosen the tolerance"
-    return f"{found}; the bias may not vanish with the step, or --budget is too small"
+    if not gauge.affords(best.tau / 2, best.effort):
+        return f"{found}, and the budget allows no smaller step; raise --budget"
+    below = max((trial for trial in gauge.trials if trial.tau < best.tau), key=lambda trial: trial.tau, default=None)
+    if below and below.note:
+        return f"{found}; at tau = {below.tau:g} nothing is shown: {below.note}"
+    return f"{found}; the bias does not seem to vanish with the step"
 
 
 def _why_no_larger(gauge: Gauge, trial: Trial, tolerance: float) -> str:

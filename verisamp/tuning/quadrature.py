@@ -75,7 +75,7 @@ class Quadrature(Gauge):
                         return steps
             except Unresolved as problem:
                 raise Unsupported(str(problem)) from None
-        raise Unsupported("the law from this start does not settle on any grid; give a --start nearer the target")
+        raise Unsupported("the law from this start does not settle on any grid")
 
     def _arrival(self, operator: Operator, grid: Grid, trial: Trial, goal: float) -> int | None:
         """None if, on this grid, the law does not come to the distance that the trial found.

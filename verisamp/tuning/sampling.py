@@ -7,6 +7,7 @@ however the samples depend on each other, and makes the estimate plus some stand
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -14,9 +15,11 @@ import numpy as np
 from verisamp.checks.case import Case
 from verisamp.engine import Seed, generator
 from verisamp.errors import Unsupported
+from verisamp.estimators.coupled_decay import widest_axis
 from verisamp.estimators.escort import escorted
+from verisamp.estimators.features import Features
 from verisamp.estimators.marginals import Marginals
-from verisamp.estimators.motion import MAX_LAG, NotFinite
+from verisamp.estimators.motion import MAX_LAG, Motion, NotFinite
 from verisamp.estimators.yardsticks import Increment, yardstick
 from verisamp.model.metric import Metric
 from verisamp.stats.jackknife import jackknife
@@ -85,8 +88,19 @@ class Sampling(Gauge):
         return _bounded(tau, effort, areas, share(self.case.settings.alpha, look))
 
     def _lag(self, tau: float) -> int | None:
-        case = self.case
-        return case.shared(("lag", tau), lambda: case.motion.lag(tau, 0.25, _PILOT_CHAINS, case.can_afford))
+        def longest() -> int | None:
+            lags = [motion.lag(tau, 0.25, _PILOT_CHAINS, self.case.can_afford) for motion in self._motions]
+            return None if None in lags else max(filter(None, lags))
+
+        return self.case.shared(("lag", tau), longest)
+
+    @cached_property
+    def _motions(self) -> list[Motion]:
+        """Whitening spreads a slow direction so thinly over the usual features that none of them shows it."""
+        motion, axis = self.case.motion, widest_axis(self.case.population)
+        along = Features.of(self.case.population.pilot @ axis[:, None])
+        features = Features(along.centre * axis, along.whitening * axis[None], along.recurrence)
+        return [motion, replace(motion, features=features)] if len(axis) > 1 else [motion]
 
     @cached_property
     def _increment(self) -> Increment | None:

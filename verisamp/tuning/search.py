@@ -46,8 +46,7 @@ def _next_trial(gauge: Gauge, limit: float) -> tuple[float, int] | None:
                 return sharper
     if good is None:
         assert bad is not None
-        blank = len(trials) >= _MAX_BLANKS and all(trial.note for trial in trials[-_MAX_BLANKS:])
-        if blank or bad.estimate == 0 or (bad.noise > 2 * limit and bad.estimate < bad.noise):
+        if _is_hopeless(trials, bad, limit):
             return None
         return rounded(bad.tau * np.clip(_factor(gauge, bad, limit), 1 / 8, 1 - gauge.precision)), effort
     if good.bound >= (1 - gauge.precision) * limit or (bad and bad.tau <= good.tau * (1 + 2 * gauge.precision)):
@@ -57,6 +56,14 @@ def _next_trial(gauge: Gauge, limit: float) -> tuple[float, int] | None:
         ratio = bad.tau / good.tau
         tau = good.tau * ratio**0.5 if bad.note and tau >= bad.tau else min(tau, good.tau * ratio**0.9)
     return min(rounded(tau), gauge.ceiling), effort
+
+
+def _is_hopeless(trials: list[Trial], smallest: Trial, limit: float) -> bool:
+    """Whether a still smaller step cannot help: nothing shows, or only noise, or the bias has stopped falling."""
+    if smallest.note:
+        return len(trials) >= _MAX_BLANKS and all(trial.note for trial in trials[-_MAX_BLANKS:])
+    level = any(t.tau > 16 * smallest.tau and t.bound < 1.1 * smallest.bound for t in trials)
+    return level or smallest.estimate == 0 or smallest.noise > max(2 * limit, smallest.estimate)
 
 
 def _factor(gauge: Gauge, trial: Trial, limit: float) -> float:
