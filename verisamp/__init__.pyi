@@ -42,5 +42,6 @@ from .trace import Noise as Noise
 from .trace import Program as Program
 from .trace.enclosure import Enclosure as Enclosure
 from .trace.enclosure import enclose as enclose
+from .trace.function import merged as merged
 
 __version__: str

@@ -86,6 +86,8 @@ def _statement(instruction: Instruction) -> list[str]:
             return ["for (; step < first_step + steps; ++step) {", *_block(data[1]), "}"]
         case "loop":
             return [f"for (int {name} = 0; {name} < {data[0]}; ++{name}) {{", *_block(data[1]), "}"]
+        case "even":
+            return ["if (step % 2 == 0 || step == first_step) {", *_block(data[1]), "}"]
         case "leave":
             return [f"if ({args[0]}) break;"]
         case "store":

@@ -57,7 +57,7 @@ class Splitting:
             raise vs.InputError(f"flow must be one of {', '.join(DRIFTS)}, not {self.flow!r}")
 
     def drift(self, x: vs.Array, U: vs.Potential, t: float) -> vs.Array:
-        return DRIFTS[self.flow](x, U, t)
+        return vs.merged(DRIFTS[self.flow], x, U, t)
 
 
 @dataclass(frozen=True)

@@ -61,9 +61,9 @@ def _processor() -> str:
 
 
 def _lanes(code: Code) -> int:
-    """Four registers' worth hides the latency of a short step. Long vectors need the cache more than that."""
+    """Several registers' worth hides the latency of a short step. Long vectors need the cache more than that."""
     register = 8 if "+avx512f" in _processor() else 4
-    return min(vs.LANES, register * (4 if code.scratch <= 128 else 2))
+    return min(vs.LANES, register * (2 if code.scratch > 128 else 4 if code.length > 400 else 8))
 
 
 def _load_or_build(code: Code) -> Callable[..., None]:

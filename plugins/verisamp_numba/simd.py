@@ -98,6 +98,10 @@ class _Writer:
             case "phase":
                 with build.if_then(build.icmp_signed("==", self.launch["phase"], _INDEX(data[0]))):
                     return self._block(data[1])
+            case "even":
+                odd = build.trunc(build.add(self.launch["first_step"], self.step), _SCALARS["bool"])
+                with build.if_then(build.or_(build.not_(odd), build.icmp_signed("==", self.step, _INDEX(0)))):
+                    return self._block(data[1])
             case "leave":
                 mask = build.bitcast(args[0], ir.IntType(self.lanes))
                 with build.if_then(build.icmp_signed("==", mask, mask.type(-1))):

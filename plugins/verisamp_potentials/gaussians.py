@@ -47,18 +47,19 @@ def mixture(beta: float = 1.0) -> vs.Potential:
     offsets = np.log(4 * np.pi * np.sqrt(np.linalg.det(covariances)))
 
     def parts(x: vs.Array) -> tuple[list[vs.Array], list[vs.Array]]:
-        """Each component's log density and its pull on x."""
+        """Twice each component's energy, less its offset, and its pull on x."""
         pulls = [precision @ (x - mean) for mean, precision in zip(means, precisions, strict=True)]
-        return [(mean - x) @ pull / 2 - offset for mean, pull, offset in zip(means, pulls, offsets, strict=True)], pulls
+        return [(x - mean) @ pull for mean, pull in zip(means, pulls, strict=True)], pulls
+
+    def energy(x: vs.Array) -> vs.Array:
+        return -np.logaddexp(*(-square / 2 - offset for square, offset in zip(parts(x)[0], offsets, strict=True)))
 
     def grad(x: vs.Array) -> vs.Array:
         (first, second), pulls = parts(x)
-        return pulls[0] + (pulls[1] - pulls[0]) * (1 / (1 + np.exp(first - second)))
+        return pulls[0] + (pulls[1] - pulls[0]) / (1 + np.exp((second - first) / 2 + (offsets[1] - offsets[0])))
 
     def draws(rng: np.random.Generator, count: int) -> np.ndarray:
         k = rng.integers(2, size=count)
         return means[k] + np.einsum("nij,nj->ni", roots[k], rng.standard_normal((count, 2)))
 
-    return vs.potential(
-        lambda x: -np.logaddexp(*parts(x)[0]), grad=grad, dim=2, beta=beta, draws=draws if beta == 1 else None
-    )
+    return vs.potential(energy, grad=grad, dim=2, beta=beta, draws=draws if beta == 1 else None)

@@ -4,6 +4,7 @@ import mpmath
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.special import expit
 
 from verisamp.engine import Engine
 from verisamp.trace import Program, graph
@@ -61,12 +62,32 @@ def test_philox(counter, key, words):
     assert [word.item() for word in Interpreter([], philox(counter, key))([])] == words
 
 
-def test_draws_have_their_laws_and_are_independent():
-    def draws(_, noise):
-        return np.concatenate([noise.normal(7), noise.uniform(3), noise.exponential(1)])
+def test_the_logistic_function_in_each_spelling():
+    x = np.concatenate([np.linspace(-680, 680, 1001), np.linspace(-3, 3, 1001), SPECIAL])
+    program = Program(lambda x, noise: np.concatenate([expit(x), 1 / (1 + np.exp(-x)), 3 / (np.exp(-x) + 1) / 3]))
+    for column in Engine().run(program, x[:, None], len(x), 0, 0).T:
+        np.testing.assert_allclose(column, expit(x), rtol=1e-15)
 
-    seen = Engine().run(Program(draws, draws), lambda rng, count: np.zeros((count, 1)), 50_000, [0, 1, 2], 0)
-    laws = [stats.norm] * 7 + [stats.uniform] * 3 + [stats.expon]
+
+@pytest.mark.parametrize("normals", [1, 3])
+def test_draws_that_two_steps_share_do_not_depend_on_where_a_launch_ends(normals):
+    def step(total, noise):
+        return total / 2 + noise.normal(normals) * noise.uniform()
+
+    def run(backend, steps):
+        return Engine(backend).run(Program(lambda x, _: x, step), np.zeros((40, normals)), 40, steps, 0)[:, -1]
+
+    np.testing.assert_array_equal(run("numba", [1, 2, 5, 9]), run("numba", [9]))
+    np.testing.assert_allclose(run("numpy", [3, 9]), run("numba", [9]), atol=1e-13)
+
+
+@pytest.mark.parametrize(("normals", "uniforms"), [(7, 3), (1, 0), (2, 1)])
+def test_draws_have_their_laws_and_are_independent(normals, uniforms):
+    def draws(_, noise):
+        return np.concatenate([noise.normal(normals), noise.uniform(uniforms), noise.exponential(1)])
+
+    seen = Engine().run(Program(draws, draws), lambda rng, count: np.zeros((count, 1)), 50_000, [0, 1, 2, 3], 0)
+    laws = [stats.norm] * normals + [stats.uniform] * uniforms + [stats.expon]
     uniform = np.hstack([law.cdf(seen[..., k]) for k, law in enumerate(laws)])
     assert min(stats.kstest(column, "uniform").pvalue for column in uniform.T) > 1e-3 / uniform.shape[1]
     neighbours = np.hstack([uniform[1:], uniform[:-1]]) - 0.5

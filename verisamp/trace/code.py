@@ -13,6 +13,7 @@ get       value   name
 set               name, value
 loop      index                 (count, body); a count of None means the launch's steps
 phase                           (number, body); runs if it is the launch's phase
+even                            (None, body); runs at each even step, and at a launch's first
 leave             condition     ends the loop of steps; it may go on while any other chain does
 others    value   operands      one of `ARITHMETIC`
 """
@@ -61,6 +62,7 @@ class Code:
     body: list[Instruction]
     constants: np.ndarray
     scratch: int
+    length: int  # in instructions, at any depth
 
     @cached_property
     def digest(self) -> str:

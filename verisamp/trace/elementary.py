@@ -1,7 +1,8 @@
 """Elementary functions from correctly rounded arithmetic and bit operations alone.
 
 No vector maths library is at hand in numba, and a GPU's rounds differently. Written here once, these give
-the same bits on every compiled back end. Each reduces its argument, then sums a Taylor series.
+the same bits on every compiled back end. Each reduces its argument, then sums a Taylor series or takes
+a Pade approximant.
 """
 
 import math
@@ -13,7 +14,7 @@ from .graph import Node, apply, literal, where
 _LOG2_HIGH, _LOG2_LOW = 0.693147180369123816490, 1.90821492927058770002e-10  # the first has 32 bits
 _HALF_PI = 1.5707963267948966, 6.123233995736766e-17, -1.4973849048591698e-33
 _ROUNDER = 1.5 * 2**52  # adding it rounds to an integer, which then stands in the low bits
-_SIGN, _MANTISSA, _ONE, _ROOT_HALF = 1 << 63, 2**52 - 1, 0x3FF << 52, 0x3FE6A09E667F3BCD
+_SIGN, _MANTISSA, ONE, _ROOT_HALF = 1 << 63, 2**52 - 1, 0x3FF << 52, 0x3FE6A09E667F3BCD
 
 _fma, _bits, _from_bits, _equal = (partial(apply, op) for op in ("fma", "bits", "from_bits", "equal"))
 
@@ -29,30 +30,45 @@ def _with_sign_of(x: Node, magnitude: Node) -> Node:
     return _from_bits(_bits(magnitude) | (_bits(x) & _SIGN))
 
 
-def _exp_parts(x: Node, halved: bool = False) -> tuple[Node, Node]:
-    """A power of two s and a small p with exp(x) = s (1 + p), or twice that if `halved`."""
-    shift = _ROUNDER + 1023 - halved
+def _reduced(x: Node, scale: int = 0) -> tuple[Node, Node]:
+    """A power of two s and a small r with exp(x) = s exp(r) 2^scale."""
+    shift = _ROUNDER + 1023 - scale
     shifted = _fma(x, 1 / math.log(2), shift)
     k = shifted - shift
-    r = _fma(k, -_LOG2_LOW, _fma(k, -_LOG2_HIGH, x))
-    return _from_bits(_bits(shifted) << 52), _fma(r * r, _series([1 / math.factorial(n) for n in range(2, 14)], r), r)
+    return _from_bits(_bits(shifted) << 52), _fma(k, -_LOG2_LOW, _fma(k, -_LOG2_HIGH, x))
+
+
+def _exp_parts(x: Node) -> tuple[Node, Node]:
+    """A power of two s and a small p with exp(x) = 2 s (1 + p)."""
+    s, r = _reduced(x, 1)
+    return s, _fma(r * r, _series([1 / math.factorial(n) for n in range(2, 14)], r), r)
 
 
 def _exp(x: Node) -> Node:
     """Results below 1e-307 are flushed to zero."""
-    s, p = _exp_parts(x, halved=True)
+    s, p = _exp_parts(x)
     return where(x < -707, 0.0, where(x > 710, math.inf, 2 * _fma(s, p, s)))
 
 
 def _expm1(x: Node) -> Node:
-    s, p = _exp_parts(x, halved=True)
+    s, p = _exp_parts(x)
     return where(x < -40, -1.0, where(x > 710, math.inf, 2 * _fma(s, p, s - 0.5)))
 
 
+def _exp_fraction(r: Node) -> tuple[Node, Node]:
+    """An even p and an odd q with exp(r) = (p + q) / (p - q). It is for callers that must divide anyway."""
+    return _series([665280, 75600, 840, 1], r * r), r * _series([332640, 10080, 42], r * r)
+
+
+def _clipped(x: Node, limit: float) -> Node:
+    above = where(x < -limit, -limit, x)
+    return where(above > limit, limit, above)
+
+
 def _tanh(x: Node) -> Node:
-    s, p = _exp_parts(-2 * where(abs(x) > 20, 20.0, abs(x)))
-    e = _fma(s, p, s - 1)
-    return _with_sign_of(x, abs(e) / (2 + e))
+    s, r = _reduced(2 * _clipped(x, 20))
+    p, q = _exp_fraction(r)
+    return _fma(s - 1, p, (s + 1) * q) / _fma(s + 1, p, (s - 1) * q)
 
 
 def _sinh(x: Node) -> Node:
@@ -67,7 +83,7 @@ def _cosh(x: Node) -> Node:
 
 def _log_normal(x: Node) -> Node:
     """For a positive, finite x that is not subnormal: x = 2^k (1 + f), and log(1 + f) = 2 artanh(s)."""
-    shifted = _bits(x) + (_ONE - _ROOT_HALF)
+    shifted = _bits(x) + (ONE - _ROOT_HALF)
     k = _from_bits((shifted >> 52) | (0x433 << 52)) - (2.0**52 + 1023)
     f = _from_bits((shifted & _MANTISSA) + _ROOT_HALF) - 1
     s = f / (2 + f)
@@ -98,8 +114,11 @@ def _maximum(a: Node, b: Node) -> Node:
 
 
 def _expit(x: Node) -> Node:
-    e = _exp(-abs(x))
-    return where(x < 0, e, 1.0) / (1 + e)
+    """Results below 1e-299 are flushed to zero."""
+    s, r = _reduced(_clipped(x, 690))
+    p, q = _exp_fraction(r)
+    top = s * (p + q)
+    return where(x < -689, 0.0, top / (top + (p - q)))
 
 
 def _power(base: Node, exponent: Node) -> Node:
@@ -108,11 +127,15 @@ def _power(base: Node, exponent: Node) -> Node:
     return where(base < 0, where(whole, where(even, size, -size), math.nan), size)
 
 
+def sine_and_cosine(r: Node, terms: int) -> tuple[Node, Node]:
+    cosine, sine = ([(-1) ** n / math.factorial(2 * n + odd) for n in range(terms)] for odd in (0, 1))
+    return _fma(r * r * r, _series(sine[1:], r * r), r), _series(cosine, r * r)
+
+
 def _wave(r: Node, quadrant: Node) -> Node:
     """sin(r + quadrant pi/2) for |r| <= pi/4, with the quadrant in the low bits of an integer."""
-    sine = _fma(r * r * r, _series([(-1) ** (n // 2) / math.factorial(n) for n in range(3, 19, 2)], r * r), r)
-    cosine = _series([(-1) ** (n // 2) / math.factorial(n) for n in range(0, 18, 2)], r * r)
-    odd = _from_bits((quadrant << 63) | _ONE) < 0
+    sine, cosine = sine_and_cosine(r, terms=9)
+    odd = _from_bits((quadrant << 63) | ONE) < 0
     return _from_bits(_bits(where(odd, cosine, sine)) ^ ((quadrant >> 1) << 63))
 
 
@@ -123,11 +146,6 @@ def _radians(ahead: int, x: Node) -> Node:
     for part in _HALF_PI:
         r = _fma(shifted - _ROUNDER, -part, r)
     return where(abs(x) < 1e15, _wave(r, _bits(shifted) + ahead), math.nan)
-
-
-def _turns(ahead: int, x: Node) -> Node:
-    shifted = _fma(x, 4.0, _ROUNDER)
-    return _wave(_fma(x, 4.0, _ROUNDER - shifted) * (math.pi / 2), _bits(shifted) + ahead)
 
 
 def _arctan(x: Node) -> Node:
@@ -154,7 +172,5 @@ EXPANSIONS: dict[str, Callable[..., Node]] = {
     "power": _power,
     "sin": partial(_radians, 0),
     "cos": partial(_radians, 1),
-    "turn_sin": partial(_turns, 0),
-    "turn_cos": partial(_turns, 1),
     "arctan": _arctan,
 }

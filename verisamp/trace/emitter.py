@@ -23,7 +23,7 @@ class Emitter:
         self._matrices: dict[Table, int] = {}
 
     def finish(self) -> Code:
-        return Code(self._body, np.concatenate(self._constants), self._scratch)
+        return Code(self._body, np.concatenate(self._constants), self._scratch, next(self._registers))
 
     def emit(self, op: str, *args: int, kind: Kind = "float", data: Any = None) -> int:
         result = next(self._registers)
@@ -44,6 +44,9 @@ class Emitter:
     def loop(self, count: int | None) -> Any:
         """A context in which instructions repeat. It gives the index register."""
         return self._block("loop", count)
+
+    def on_even_steps(self) -> Any:
+        return self._block("even", None)
 
     def phase(self, number: int) -> Any:
         """A context for one phase, which has all scratch memory to itself."""

@@ -6,7 +6,7 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -104,6 +104,18 @@ def _inputs(layout: Layout) -> list[Node]:
 
 def _traced(layout: Layout, nodes: Sequence[Node]) -> Any:
     return layout.build(Traced(node, blank.shape) for node, blank in zip(nodes, layout.blanks, strict=True))
+
+
+def merged(code: Callable[..., Any], x: Any, *settings: Any) -> Any:
+    """`code(x, *settings)`. Where each branch of a step makes this call, the traced step computes it only once."""
+    if not isinstance(x, Traced) or any(isinstance(setting, Traced) for setting in settings):
+        return code(x, *settings)
+    return _traced_once(code, x.shape, settings)(x)
+
+
+@lru_cache(maxsize=16)
+def _traced_once(code: Callable[..., Any], shape: tuple[int, ...], settings: tuple[Any, ...]) -> Function:
+    return trace(lambda x: code(x, *settings), np.zeros(shape))
 
 
 def trace(code: Callable[..., Any], *examples: Any, noisy: bool = False) -> Function:

@@ -7,6 +7,7 @@ expressions are one object, so common subexpressions are shared as they are buil
     literal, constant          a number that is compiled in; numbers that are passed at launch
     gather, scatter            move elements by a fixed index; add them up, or take maxima, by one
     reduce, cumsum, matvec     sum or maximum of all elements; running sum; product with a fixed matrix
+    held                       its argument, which is the same at an odd step as at the one before
     call                       Python code that could not be traced
     anything else              elementwise, and named as in NumPy
 """

@@ -11,10 +11,11 @@ from .graph import Node, ordered
 _PIECE = 1 << 15
 
 _COMPOSED: dict[str, Callable[..., Any]] = {
-    "expit": lambda xp, x: xp.exp(-xp.logaddexp(0.0, -x)),
+    "expit": lambda xp, x: 1 / (1 + np.exp(-x)) if xp is np else xp.exp(-xp.logaddexp(0.0, -x)),
     "log_cosh": lambda xp, x: xp.logaddexp(x, -x) - np.log(2),
-    "turn_cos": lambda xp, x: xp.cos(2 * np.pi * x),
-    "turn_sin": lambda xp, x: xp.sin(2 * np.pi * x),
+    "fma": lambda xp, a, b, c: a * b + c,
+    "held": lambda xp, x: x,
+    "bits": lambda xp, x: x.view(np.uint64),
     "log_normal": lambda xp, x: xp.log(x),
     "multiply32": lambda xp, a, b: (a & 0xFFFFFFFF) * b,
     "from_bits": lambda xp, x: x.view(np.float64),

@@ -23,7 +23,7 @@ def lower(phases: Sequence[tuple[Sequence[Node], Sequence[Node]]], repeated: int
             lowering = _Lowering(out)
             if number == repeated:
                 lowering.read(inputs, inputs)
-                lowering.repeat(inputs, expanded(outputs), stops)
+                lowering.repeat(inputs, outputs, stops)
                 lowering.write(inputs)
             else:
                 outputs = expanded(outputs)
@@ -65,26 +65,41 @@ class _Lowering:
     def repeat(self, state: Sequence[Node], following: Sequence[Node], stops: bool) -> None:
         out = self.out
         variables = {n: [out.emit("variable", r) for r in self.registers[n]] for n in state if n.size <= SHORT}
+        stand_ins = {
+            node: Node("input", size=node.size, data=("held", k))
+            for k, node in enumerate(node for node in graph.ordered(following) if node.op == "held")
+        }
+        held = {n: [out.emit("variable", out.literal(0.0)) for _ in range(n.size)] for n in stand_ins.values()}
+        following = expanded(graph.rewrite(following, stand_ins.get))
         # Parts of the state may swap places, so one that moves is copied before any is overwritten.
         following = [
             new * 1.0 if new in state and new is not old else new for old, new in zip(state, following, strict=True)
         ]
 
-        def fetch() -> None:
-            self.registers.update({node: [out.emit("get", v) for v in names] for node, names in variables.items()})
-
         with out.loop(None):
-            fetch()
+            if held:
+                with out.on_even_steps():
+                    aside, values = _Lowering(out), expanded(list(stand_ins))
+                    aside.compute(values)
+                    for names, value in zip(held.values(), values, strict=True):
+                        aside._assign(names, value)
+            self._fetch(variables | held)
             if stops:
                 out.emit("leave", out.emit("less", out.literal(0.0), self.registers[state[-1]][0], kind="bool"))
             self.compute(following)
             for old, new in zip(state, following, strict=True):
                 if old in variables:
-                    for name, value in zip(variables[old], self.registers[new], strict=True):
-                        out.emit("set", name, value)
+                    self._assign(variables[old], new)
                 elif new is not old:
                     self._copy(new, np.arange(new.size), "scratch", self.bases[old] + np.arange(new.size))
-        fetch()
+        self._fetch(variables)
+
+    def _fetch(self, variables: dict[Node, list[int]]) -> None:
+        self.registers.update({node: [self.out.emit("get", v) for v in names] for node, names in variables.items()})
+
+    def _assign(self, names: list[int], node: Node) -> None:
+        for name, value in zip(names, self.registers[node], strict=True):
+            self.out.emit("set", name, value)
 
     def compute(self, outputs: Sequence[Node]) -> None:
         schedule = passes(outputs)

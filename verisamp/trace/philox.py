@@ -1,11 +1,15 @@
 """Counter-based random numbers, as a graph: a draw depends on the seed, the chain and the step alone.
 
 Philox4x32-10 is from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3".
-Each 64-bit word gives one uniform (52 bits) or two normals (Box-Muller: 40 bits of radius, 24 of angle).
+Each 64-bit word gives two uniforms (32 bits each) or two normals (Box-Muller: 40 bits of radius, 24 of angle).
 """
 
+import math
+
 from . import graph
+from .elementary import ONE, sine_and_cosine
 from .graph import Node, apply
+from .schedule import SHORT
 
 CHAIN, STEP, KEY_LOW, KEY_HIGH = (
     Node("argument", kind="uint", data=name) for name in ("chain", "step", "key_low", "key_high")
@@ -23,25 +27,47 @@ def philox(counter: tuple[Node, Node, Node, Node], key: tuple[Node, Node]) -> tu
     return (a << 32) | (b & _LOW_HALF), (c << 32) | (d & _LOW_HALF)
 
 
+def draws(normals: int, uniforms: int, stream: int) -> list[Node]:
+    """One step's vector of normals and its vector of uniforms, leaving out an empty one.
+
+    Where one step would leave part of a block unused, two share it. Their draws are `held` for the second.
+    """
+    if max(normals, uniforms) > SHORT or _blocks(2 * normals, 2 * uniforms) == 2 * _blocks(normals, uniforms):
+        return _draws(normals, uniforms, STEP, stream)
+    odd, vectors = apply("from_bits", (STEP << 63) | ONE) < 0, []
+    for both in _draws(2 * normals, 2 * uniforms, STEP >> 1, stream):
+        first, second = (Node("held", [both[k::2]], both.size // 2) for k in (0, 1))
+        vectors.append(graph.where(odd, second, first))
+    return vectors
+
+
+def _blocks(normals: int, uniforms: int) -> int:
+    return math.ceil((math.ceil(normals / 2) + math.ceil(uniforms / 2)) / 2)
+
+
+def _draws(normals: int, uniforms: int, step: Node, stream: int) -> list[Node]:
+    if normals == uniforms == 0:
+        return []
+    counter = CHAIN, step, Node("count", size=_blocks(normals, uniforms), kind="uint"), graph.literal(stream, "uint")
+    words, pairs, vectors = graph.concatenate(philox(counter, (KEY_LOW, KEY_HIGH))), math.ceil(normals / 2), []
+    if normals:
+        vectors.append(graph.concatenate(_box_muller(words[:pairs]))[:normals])
+    if uniforms:
+        halves = words[pairs:], words[pairs:] << 32
+        vectors.append(graph.concatenate([_fraction(half, 32) for half in halves])[:uniforms])
+    return vectors
+
+
 def _fraction(word: Node, bits: int) -> Node:
     """(k + 1/2) / 2^bits from the top bits of a word: never 0 or 1."""
     mantissa = (word >> (64 - bits)) << (52 - bits)
-    return apply("from_bits", mantissa | (0x3FF << 52)) - (1 - 0.5 ** (bits + 1))
+    return apply("from_bits", mantissa | ONE) - (1 - 0.5 ** (bits + 1))
 
 
-def draws(normals: int, uniforms: int, stream: int) -> list[Node]:
-    """One step's vector of normals and its vector of uniforms, leaving out an empty one."""
-    pairs = (normals + 1) // 2
-    blocks = (pairs + uniforms + 1) // 2
-    if blocks == 0:
-        return []
-    counter = CHAIN, STEP, Node("count", size=blocks, kind="uint"), graph.literal(stream, "uint")
-    words = graph.concatenate(philox(counter, (KEY_LOW, KEY_HIGH)))
-    vectors = []
-    if normals:
-        radius = apply("sqrt", -2 * apply("log_normal", _fraction(words[:pairs], 40)))
-        turns = _fraction(words[:pairs] << 40, 24)
-        vectors.append(graph.concatenate([radius * apply(op, turns) for op in ("turn_cos", "turn_sin")])[:normals])
-    if uniforms:
-        vectors.append(_fraction(words[pairs : pairs + uniforms], 52))
-    return vectors
+def _box_muller(word: Node) -> tuple[Node, Node]:
+    """The angle is twice one below pi/4, so that short series give it to 1e-10. The last bit mirrors it."""
+    radius = apply("sqrt", -2 * apply("log_normal", _fraction(word, 40)))
+    half = apply("fma", _fraction(word << 40, 23), math.pi / 2, -math.pi / 4)
+    sin, cos = sine_and_cosine(half, terms=6)
+    chord = (radius + radius) * sin
+    return chord * cos, apply("from_bits", apply("bits", apply("fma", -chord, sin, radius)) ^ (word << 63))

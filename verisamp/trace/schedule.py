@@ -21,10 +21,22 @@ def is_fused(node: Node) -> bool:
 
 def expanded(outputs: Sequence[Node]) -> list[Node]:
     """The graph in `ARITHMETIC` alone, with whole-array operations left only on long vectors."""
-    return graph.rewrite(outputs, _expand)
+    return graph.rewrite(graph.rewrite(outputs, _logistic), _expand)
+
+
+def _logistic(node: Node) -> Node | None:
+    """a / (1 + exp(x)) is quicker as a expit(-x)."""
+    if node.op != "divide" or node.args[1].op != "add":
+        return None
+    for one, power in (node.args[1].args, node.args[1].args[::-1]):
+        if power.op == "exp" and one.op == "constant" and np.all(one.data.values == 1):
+            return graph.broadcast(node.args[0] * graph.apply("expit", -power.args[0]), node.size)
+    return None
 
 
 def _expand(node: Node) -> Node | None:
+    if node.op == "held":
+        return node.args[0]
     if node.op in EXPANSIONS:
         return EXPANSIONS[node.op](*node.args)
     if not node.args or max(node.size, node.args[0].size) > SHORT:
