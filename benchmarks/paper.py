@@ -7,7 +7,7 @@ import verisamp as vs
 from verisamp.paper.rslmc import CHAINS, EXPERIMENTS, Experiment, steps_to_horizon
 
 from . import loops, peers
-from .contest import counting, fastest
+from .contest import counting
 from .timing import markdown, race, use_one_core
 
 GROUPS = {"the three 1-D targets": ("logcosh", "double-well", "logistic"), "the mixture": ("mixture",)}
@@ -22,13 +22,11 @@ def seconds(experiment: Experiment, chains: int, steps: int) -> tuple[float, flo
         for library, make in LIBRARIES.items()
         for name, run in make(target, chains, steps).items()
     }
-    best, work = fastest(variants), CHAINS * sum(map(steps_to_horizon, experiment.taus))
-    rivals = {
-        "verisamp": counting(lambda: vs.reproduce(experiment.target, threads=1), 1),
-        best: counting(variants[best], chains * steps / work),
-    }
-    ours, theirs = race(rivals, rounds=3).values()
-    return ours, theirs, best
+    work = CHAINS * sum(map(steps_to_horizon, experiment.taus))
+    rivals = {name: counting(run, chains * steps / work) for name, run in variants.items()}
+    times = race(rivals | {"verisamp": counting(lambda: vs.reproduce(experiment.target, threads=1), 1)}, rounds=3)
+    best = min(variants, key=times.__getitem__)
+    return times["verisamp"], times[best], best
 
 
 def table(groups: dict[str, tuple[str, ...]], chains: int = 16384, steps: int = 1000) -> str:

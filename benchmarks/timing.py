@@ -1,8 +1,11 @@
 """Times rivals in turns, so that a change in the machine's speed touches all alike."""
 
+import os
 import statistics
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from threadpoolctl import threadpool_limits
 
 
 def race(rivals: Mapping[str, Callable[[], float]], rounds: int = 5) -> dict[str, float]:
@@ -19,3 +22,10 @@ def race(rivals: Mapping[str, Callable[[], float]], rounds: int = 5) -> dict[str
 def markdown(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [headings, ["---"] + ["--:"] * (len(headings) - 1), *rows]
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def use_one_core() -> None:
+    """Holds this process to one core. Call it before JAX is imported, which then starts its threads there."""
+    threadpool_limits(1)
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])

@@ -12,7 +12,8 @@ from typing import Any
 class Scenario:
     """`vs.check(sampler, target, claim, **options)`, where the claim is known to be `true` or not.
 
-    `covers` is the true value of the result's estimate, if its interval should hold it.
+    `covers` is the true value of the result's estimate, if its interval should hold it. For a sampled order it is that
+    of a forbidden term's coefficient.
     A false claim's defect is at least twice the margin, and so must never pass.
     """
 

@@ -2,6 +2,7 @@ import argparse
 import functools
 import importlib
 import pkgutil
+import re
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -14,6 +15,7 @@ ALPHA = 0.01
 _target = functools.cache(vs.target)
 
 
+@functools.cache
 def scenarios() -> list[calibration.Scenario]:
     names = [module.name for module in pkgutil.iter_modules(calibration.__path__) if module.name != "__main__"]
     return [row for name in names for row in getattr(importlib.import_module(f"calibration.{name}"), "SCENARIOS", [])]
@@ -23,23 +25,25 @@ def trial(number: int, seed: int) -> tuple[vs.Verdict, bool, float]:
     row, began = scenarios()[number], time.process_time()
     options = row.options(seed) if callable(row.options) else row.options
     (result,) = vs.check(row.sampler, _target(row.target), row.claim, alpha=ALPHA, seed=seed, threads=1, **options)
-    covered = row.covers is not None and result.interval and result.interval[0] <= row.covers <= result.interval[1]
+    interval = result.details.get("coefficient_interval", result.interval)
+    covered = row.covers is not None and interval and interval[0] <= row.covers <= interval[1]
     return result.verdict, bool(covered), time.process_time() - began
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m calibration", description=f"Prints verdict rates at alpha = {ALPHA}.")
-    parser.add_argument("only", nargs="?", default="", help="run only the rows whose method or label has this text")
+    parser.add_argument("only", nargs="?", default="", help="a regular expression that a row's method or case matches")
     parser.add_argument("--seeds", type=int, default=1000, help="seeds for each true claim")
-    parser.add_argument("--fault-seeds", type=int, default=200, help="seeds for each false claim")
+    parser.add_argument("--fault-seeds", type=int, default=100, help="seeds for each false claim")
     parser.add_argument("--processes", type=int)
     options = parser.parse_args()
     print("| Method | Case | Claim is | Seeds | PASS | FAIL | INCONCLUSIVE | Interval covers | Seconds each |")
     print("|---|---|---|--:|--:|--:|--:|--:|--:|")
     with ProcessPoolExecutor(options.processes) as pool:
         for number, row in enumerate(scenarios()):
-            if options.only in f"{row.method} {row.label}":
-                seeds = range(options.seeds if row.true else options.fault_seeds)
+            if re.search(options.only, f"{row.method}: {row.label}"):
+                if not (seeds := range(options.seeds if row.true else options.fault_seeds)):
+                    continue
                 trials = pool.map(functools.partial(trial, number), seeds, chunksize=5)
                 verdicts, covered, seconds = zip(*trials, strict=True)
                 counts = [Counter(verdicts)[verdict] for verdict in ("pass", "fail", "inconclusive")]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,8 @@ INIT, STEP, OBSERVE = range(3)
 # The cost of an operation on one element, in additions. It only sizes launches, so it can be rough.
 _CHEAP = {"add", "subtract", "multiply", "where", "gather", "input", "literal", "constant"}
 _DEAR_COST, _PYTHON_COST = 8, 10_000
+
+_lowered = lru_cache(maxsize=32)(lower)  # equal graphs are one object, and each stage of a check makes the same ones
 
 
 @dataclass(frozen=True)
@@ -90,19 +92,20 @@ class Kernel:
         sizes = self.init.gives.sizes + [1] * (self.until is not None)
         rows = [Node("input", size=size, data=("row", k)) for k, size in enumerate(sizes)]
         state = rows[: len(self.init.outputs)]
-        start = self.init.inputs[0]
+        start = Node("input", size=self.init.inputs[0].size, data="start")
         first, following = _applied(self.init, [start], stream=0), _applied(self.step, state, stream=1)
         if [node.size for node in following] != self.init.gives.sizes:
             raise ValueError("a program's step must keep the shapes of its state")
         if self.until is not None:
             following = [graph.where(rows[-1] > 0, old, new) for old, new in zip(state, following, strict=True)]
             first, following = ([*nodes, *_applied(self.until, nodes)] for nodes in (first, following))
-        return Phase([start], first), Phase(rows, following), Phase(rows, _applied(self.observe, state))
+        last = _applied(self.observe, state)
+        return Phase((start,), tuple(first)), Phase(tuple(rows), tuple(following)), Phase(tuple(rows), tuple(last))
 
     @cached_property
     def code(self) -> Code:
         """The phases as loops, for a back end that compiles."""
-        return lower(self.phases, repeated=STEP, stops=self.until is not None)
+        return _lowered(self.phases, repeated=STEP, stops=self.until is not None)
 
     @cached_property
     def interpreters(self) -> list[Interpreter]:
