@@ -8,8 +8,8 @@ import verisamp as vs
 
 
 def positive_part(s: vs.Array) -> vs.Array:
-    """max(s, 0), and NaN for NaN."""
-    return np.where(s < 0, 0, s)
+    """max(s, 0), and NaN for NaN. Never -0, by which a wait would be divided to minus infinity."""
+    return np.where(s <= 0, 0, s)
 
 
 class Envelope(NamedTuple):

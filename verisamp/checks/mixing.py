@@ -116,7 +116,8 @@ def _gather(case: Case, theory: Theory, paths: Paths, looks: Iterator[int]) -> t
             seen = None
         if max(chains, clocked) > _MOST_CHAINS or ticks > _MOST_TICKS:
             return evidence, "try a wider margin, or an easier target"
-        if not case.can_afford(cost := (2 if evidence.cut_short else growth) * (case.seconds - began)):
+        # The first look is mostly compilation, and says little of what the next will take.
+        if not case.can_afford(cost := (2 if evidence.cut_short else growth) * (case.seconds - began) * (look > 1)):
             return evidence, f"the next stage needs a budget of about {np.ceil(case.seconds + cost):g} s"
 
 

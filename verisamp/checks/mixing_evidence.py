@@ -18,6 +18,8 @@ from verisamp.theory.correlations import Curve
 from verisamp.theory.process import Process
 
 _CONSERVED = 1e-9  # one less an autocorrelation that is 1 but for rounding
+_MOVED = 1e-3  # one less the autocorrelation of x, once the paths have gone far enough to change anything
+_RARE = 5  # about half the mean square of what one event adds to a measurement, on that measurement's scale
 _HEADROOM = 1.6  # a margin must hold the reach and the estimate's own error, which is seldom over 0.6 of that
 _SLOWEST = 0.25  # a refreshment below this share of the target's frequency is judged on that scale
 
@@ -85,9 +87,7 @@ class Measurement:
         return where | {"estimate": self.value, "interval": self.interval, "exact": self.exact, "bound": self.bound}
 
     def __str__(self) -> str:
-        wanted = (
-            f"the theory allows at most {self.bound or 0:.3g}" if self.exact is None else f"should be {self.exact:.3g}"
-        )
+        wanted = f"cannot exceed {self.bound or 0:.3g}" if self.exact is None else f"should be {self.exact:.3g}"
         return f"{self.label} is {self.value:.3g} ± {self.radius:.2g}, and {wanted}"
 
 
@@ -108,9 +108,14 @@ class Evidence:
     def _reach(self, estimate: Estimate) -> np.ndarray:
         return estimate.radius(2 * self.alpha)
 
-    def _spread(self, estimate: Estimate, comparisons: int, bias: float = 0.0) -> tuple[float, float]:
-        """The `radius` and the `reach` of one number."""
-        return float(estimate.radius(self._each, comparisons)) + bias, float(self._reach(estimate)) + bias
+    def _spread(self, estimate: Estimate, count: int, weight: float, bias: float = 0.0) -> tuple[float, float]:
+        """The `radius` and the `reach` of one among `count` numbers, in which a chain has about this `weight`.
+
+        Events that are too rare to have been seen leave no trace in a standard error. As in Bernstein's
+        inequality, the radius has a term for them.
+        """
+        radius = estimate.radius(self._each, count) + _RARE * weight * math.log(count / self._each)
+        return float(radius) + bias, float(self._reach(estimate)) + bias
 
     @cached_property
     def measurements(self) -> list[Measurement]:
@@ -126,13 +131,11 @@ class Evidence:
 
     def _curves(self) -> Iterator[Measurement]:
         seen, theory, bound = self.seen, self.theory, self.theory.bound
+        count = len(seen.curves) * len(seen.lags)
         for name, curve in seen.curves.items():
             if name in theory.curves or name in seen.iacts:
                 for k, t in enumerate(seen.times.tolist()):
-                    value, spread = (
-                        float(curve.value[k]),
-                        self._spread(curve.pick(k), len(seen.curves) * len(seen.lags)),
-                    )
+                    value, spread = float(curve.value[k]), self._spread(curve.pick(k), count, 1 / seen.chains)
                     exact = float(self._exact[name][seen.lags[k]]) if name in self._exact else None
                     limit = bound["A"] * math.exp(-bound["alpha"] * t) if bound else None
                     yield Measurement("autocorrelation", name, value, *spread, theory.margin, exact, limit, t)
@@ -160,14 +163,15 @@ class Evidence:
         """An IACT sums many correlations, and has twice their margin. Its radius includes the horizon's bias."""
         for name, iact in self.seen.iacts.items():
             value, exact = float(iact.value), self.theory.curves[name].iact if name in self._truncations else None
-            spread = self._spread(iact, len(self.seen.iacts), bias=self._truncations[name] * exact if exact else 0.0)
-            margin = 2 * self.theory.margin * (exact or abs(value))
+            scale, bias = (exact, self._truncations[name] * exact) if exact else (abs(value), 0.0)
+            spread = self._spread(iact, len(self.seen.iacts), scale / self.seen.chains, bias)
+            margin = 2 * self.theory.margin * scale
             yield Measurement("IACT", name, value, *spread, margin, exact, self.theory.bound.get("iact_bound"))
 
     def _rates(self) -> Iterator[Measurement]:
         if self.rates is None or (process := self.theory.process) is None:
             return
-        refresh, speed, bounces, surplus = self.rates
+        stretches, refresh, speed, bounces, surplus = self.rates
         scale = max(process.refresh_rate, _SLOWEST / (2 * self.seen.spacing))
         rows = [("damping rate", "the velocity", refresh, refresh, process.refresh_rate, scale)]
         rows += [("mean square", "a velocity", speed, speed, process.m2, process.m2)]
@@ -176,7 +180,7 @@ class Evidence:
             exact = known or float(bounces.value - surplus.value)
             rows += [("rate", "bounces", bounces, bounces if known else surplus, exact, max(exact, scale))]
         for quantity, of, estimate, difference, exact, scale in rows:
-            spread = self._spread(difference, len(rows))
+            spread = self._spread(difference, len(rows), scale / _SLOWEST / stretches)
             yield Measurement(quantity, of, float(estimate.value), *spread, self.theory.margin * scale, exact)
 
     @property
@@ -191,10 +195,12 @@ class Evidence:
     def conserved(self, dim: int) -> str | None:
         """A quantity that no path changed. Mere slowness could never prove that a process does not mix."""
         process, seen = self.theory.process, self.seen
+        if (moved := 1 - seen.curves["x"].value.min()) < _MOVED:
+            return None if moved else "x"
         if process and 0 < process.refresh_rate * seen.chains * seen.horizon < -math.log(self._each):
             return None
         # On a line, the speed only sets the pace along the path.
-        for name in ("x", *CONSERVABLE[dim == 1 :]):
+        for name in CONSERVABLE[dim == 1 :]:
             # The process that is declared conserves its Hamiltonian then, whatever an integrator loses.
             a_priori = name == "the Hamiltonian" and process and process.forces == "none" and not process.refresh_rate
             if name in seen.curves and seen.curves[name].value.min() > 1 - (0.1 if a_priori else _CONSERVED):
@@ -234,9 +240,8 @@ class Evidence:
         if not self.finite:
             return "some chains ended at NaN or infinity"
         if memory > self.theory.margin and not self.refuted:
-            return (
-                f"{name} may still have an autocorrelation of {min(memory, 1):.2g} after t = {self.seen.horizon / 2:g}"
-            )
+            late = self.seen.horizon / 2
+            return f"{name} may still have an autocorrelation of {min(memory, 1):.2g} after t = {late:g}"
         return str((self.refuted or [m for m in self.measurements if not m.settled])[0])
 
     @property

@@ -33,6 +33,7 @@ class Rates(NamedTuple):
     Both are None if the sampler's state has no count `bounces`.
     """
 
+    stretches: int  # over all the paths
     refresh: Estimate
     speed: Estimate
     bounces: Estimate | None
@@ -65,7 +66,12 @@ class Clocks:
             return np.column_stack([lost / damped, speed, bounces, bounces - declared])
 
         refresh, speed, bounces, surplus = map(jackknife(rates, tally.replicates).pick, range(4))
-        return Rates(refresh, speed, bounces, surplus) if self._counts else Rates(refresh, speed, None, None)
+        counted = (bounces, surplus) if self._counts else (None, None)
+        return Rates(chains * self._stretches, refresh, speed, *counted)
+
+    @property
+    def _stretches(self) -> int:
+        return max(_STRETCHES // self.paths.U.dim, _FEWEST)
 
     @property
     def _counts(self) -> bool:
@@ -73,10 +79,9 @@ class Clocks:
 
     @cached_property
     def _kernel(self) -> Kernel:
-        paths, process, U = self.paths, self.process, self.paths.U
+        paths, process, U, stretches = self.paths, self.process, self.paths.U, self._stretches
         quickening = np.mean([process.quickening(U.beta * slope) for slope in U.grad(U.probes)])
         mean = 1 / (0.5 / paths.spacing + process.refresh_rate * quickening)
-        stretches = max(_STRETCHES // U.dim, _FEWEST)
 
         def begin(point: Point, done: Array, sums: Array, noise: Noise) -> _Stretch:
             x, v = paths.phase(point)
