@@ -11,6 +11,7 @@ from verisamp.model.potential import Potential
 from verisamp.stats.batches import winsorised
 
 from .features import DEGREE, Features
+from .unconstrained import Unconstrained
 
 _MAX_PAIRS = 2048  # every pair of coordinates is tested up to d = 45, and the nearer ones above
 _LEAST_SPREAD = 0.5  # under the target, no residual's standard deviation is far below this
@@ -30,14 +31,13 @@ class Residuals:
 
     @classmethod
     def of(cls, U: Potential, pilot: np.ndarray) -> Residuals:
-        raw = cls(U, Features.of(_unconstrained(U, pilot)[0]))
+        raw = cls(U, Features.of(Unconstrained(U).free(pilot)))
         # Winsorised, so that a few wild draws widen the error and cannot shrink the unit.
         return replace(raw, spreads=np.maximum(winsorised(raw.batch(pilot[:2048])).std(axis=0), _LEAST_SPREAD))
 
     def batch(self, x: np.ndarray) -> np.ndarray:
-        U, frame = self.U, self.frame
-        z, stretch, pull = _unconstrained(U, x)
-        slopes = U.beta * np.nan_to_num(U.grad(x), posinf=0, neginf=0) * stretch + pull
+        U, frame, target = self.U, self.frame, Unconstrained(self.U)
+        z, slopes = target.free(x), np.nan_to_num(target.grad(x), posinf=0, neginf=0)
         slopes = slopes @ np.linalg.inv(frame.whitening) if frame.whitening.ndim == 2 else slopes / frame.whitening
         t = np.tanh(frame.whiten((z - frame.centre).T).T)
         own = [f(t) * slopes - f.deriv()(t) * (1 - t * t) for f in map(Legendre.basis, range(DEGREE))]
@@ -55,16 +55,6 @@ class Residuals:
     def deviation(self, family: int, k: int, mean: float) -> str:
         side = "high" if mean > 0 else "low"
         return f"{self.name(family, k)} is too {side}: its Stein residual is {abs(mean):.2g} standard deviations from 0"
-
-
-def _unconstrained(U: Potential, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """z, by a log beside one wall and a logit between two; then dx/dz, and the derivative of -log(dx/dz)."""
-    low, high = U.bounds
-    has_low, has_high = np.isfinite(low), np.isfinite(high)
-    above, below = np.where(has_low, x - low, 1.0), np.where(has_high, high - x, 1.0)
-    width = np.where(has_low & has_high, high - low, 1.0)
-    z = np.where(has_low | has_high, np.log(above) - np.log(below), x)
-    return z, above * below / width, (has_high * above - has_low * below) / width
 
 
 def has_cliff(U: Potential, x: np.ndarray) -> bool:
