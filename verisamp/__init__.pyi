@@ -4,6 +4,7 @@ from .commands.compare import compare as compare
 from .commands.law import law as law
 from .commands.listing import list as list
 from .commands.moments import moments as moments
+from .commands.new_plugin import new_plugin as new_plugin
 from .commands.reproduce import reproduce as reproduce
 from .commands.sample import sample as sample
 from .commands.scaling import scaling as scaling
