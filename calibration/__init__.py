@@ -7,6 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+ALPHA = 0.01
+
 
 @dataclass(frozen=True)
 class Scenario:
@@ -14,7 +16,8 @@ class Scenario:
 
     `covers` is the true value of the result's estimate, if its interval should hold it. For a sampled order it is that
     of a forbidden term's coefficient.
-    A false claim's defect is at least twice the margin, and so must never pass.
+    A false claim's defect is at least twice the margin, and so must never pass. A `brief` row is a further case
+    of its method, and gets as few seeds as a false claim.
     """
 
     method: str

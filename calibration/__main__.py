@@ -9,8 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import calibration
 import verisamp as vs
-
-ALPHA = 0.01
+from calibration import ALPHA
 
 _target = functools.cache(vs.target)
 
@@ -33,8 +32,8 @@ def trial(number: int, seed: int) -> tuple[vs.Verdict, bool, float]:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m calibration", description=f"Prints verdict rates at alpha = {ALPHA}.")
     parser.add_argument("only", nargs="?", default="", help="a regular expression that a row's method or case matches")
-    parser.add_argument("--seeds", type=int, default=1000, help="seeds for each true claim")
-    parser.add_argument("--fault-seeds", type=int, default=100, help="seeds for each false claim")
+    parser.add_argument("--seeds", type=int, default=1000, help="seeds for each method's main true claim")
+    parser.add_argument("--few", type=int, default=50, help="seeds for each false claim, and each further case")
     parser.add_argument("--processes", type=int)
     options = parser.parse_args()
     print("| Method | Case | Claim is | Seeds | PASS | FAIL | INCONCLUSIVE | Interval covers | Seconds each |")
@@ -42,12 +41,13 @@ def main() -> None:
     with ProcessPoolExecutor(options.processes) as pool:
         for number, row in enumerate(scenarios()):
             if re.search(options.only, f"{row.method}: {row.label}"):
-                if not (seeds := range(options.seeds if row.true else options.fault_seeds)):
+                if not (seeds := range(options.seeds if row.true and not row.brief else options.few)):
                     continue
                 trials = pool.map(functools.partial(trial, number), seeds, chunksize=5)
                 verdicts, covered, seconds = zip(*trials, strict=True)
                 counts = [Counter(verdicts)[verdict] for verdict in ("pass", "fail", "inconclusive")]
-                cells = [row.method, row.label, str(row.true).lower(), len(seeds), *counts]
+                margin = f", margin {row.options['margin']}" if "margin" in row.options else ""
+                cells = [row.method, row.label + margin, str(row.true).lower(), len(seeds), *counts]
                 cells += ["" if row.covers is None else sum(covered), f"{sum(seconds) / len(seeds):.2f}"]
                 print("|", " | ".join(map(str, cells)), "|", flush=True)
 

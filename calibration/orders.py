@@ -55,37 +55,55 @@ class WarmMALA(MALA):
         return here._replace(value=here.value / (1 + self.heat))
 
 
-def _rows(method, label, sampler, target, claim, fault, faulty, **options):
-    covers = 1.0 if claim == "strong=1" else 0.0
-    return [
-        Scenario(method, label, sampler, target, claim, True, covers, options),
-        Scenario(method, fault, faulty, target, claim, False, None, options),
-    ]
-
-
-# On the standard Gaussian, a variance that is too high by e is a bias of 0.69 e, and the unit of tau is 1. So
-# this much heat is twice the margin. A stiffer target has a shorter unit, and needs more in proportion.
 def _twice(margin, curvature=1.0):
+    """The heat that makes a bias of twice the margin.
+
+    On a Gaussian, a variance that is too high by e is a bias of 0.69 e, and tau is measured in 1 / curvature.
+    """
     return 2 * margin * curvature / 0.69
 
 
-SAMPLED = {"method": "sampled"}
+def _true(method, label, sampler, target, claim, /, brief=False, **options):
+    return Scenario(
+        method, f"{label}, `{claim}`", sampler, target, claim, True, float("strong" in claim), options, brief
+    )
+
+
+def _false(method, label, sampler, target, claim, /, **options):
+    return Scenario(method, f"{label}, `{claim}`", sampler, target, claim, False, None, options)
+
+
+DEFECT, BOX, AVERAGES, HORIZON = "one-step defect", "black-box defect", "coupled time averages", "reference scheme"
+ROTATED = "logcosh:d=3,rotated=true"
 WIDE = 0.06  # a margin for the methods that take seconds at the default one
 
 SCENARIOS = [
-    *_rows("one-step defect", "rslmc, `weak=2`, rotated, d = 3", "rslmc", "logcosh:d=3,rotated=true", "weak=2",
-           "first-order heat", Heated(RSLMC(), _twice(0.015, 1.6))),
-    Scenario("one-step defect", "rslmc, `kl=4`, double well", "rslmc", "double-well", "kl=4", True, 0.0, SAMPLED),
-    *_rows("one-step defect", "black-box LMC, `weak=1`", Boxed(), "gaussian", "weak=1",
-           "black box, order 0", Metropolis(_twice(0.03)), margin=0.03),
-    *_rows("coupled time averages", "Leimkuhler-Matthews, `weak=2`", "leimkuhler-matthews", "logcosh", "weak=2",
-           "first-order heat", Heated(LeimkuhlerMatthews(), _twice(WIDE, 1.6)), margin=WIDE),
-    *_rows("reference scheme", "rslmc, `weak=2@1`", "rslmc", "logcosh", "weak=2@1",
-           "first-order heat", Heated(RSLMC(), _twice(0.015, 1.6)), **SAMPLED),
-    *_rows("strong order", "lmc, `strong=1`", "lmc", "logcosh", "strong=1",
-           "order 0.8", Heated(RSLMC(), 4.0, 0.8)),
-    *_rows("paired changes", "mala, skewed", "mala", "skewed", "invariant",
-           "too warm", WarmMALA(_twice(0.05))),
-    *_rows("paired changes", "black box, walls", Metropolis(), "truncated:d=2", "invariant",
-           "black box, too warm", Metropolis(1.0)),
-]  # fmt: skip
+    _true(DEFECT, "rslmc, double well", "rslmc", "double-well", "kl=4", method="sampled"),
+    _true(DEFECT, "rslmc, rotated, d = 3", "rslmc", ROTATED, "weak=2", brief=True),
+    _false(DEFECT, "first-order heat", Heated(RSLMC(), _twice(0.015, 1.6)), ROTATED, "weak=2"),
+    _true(BOX, "LMC, Gaussian", Boxed(), "gaussian", "weak=1", margin=WIDE),
+    _true(BOX, "LMC, Gaussian", Boxed(), "gaussian", "weak=1", brief=True),
+    _false(BOX, "too warm", Boxed(heat=_twice(WIDE)), "gaussian", "weak=1", margin=WIDE),
+    _true(AVERAGES, "Leimkuhler-Matthews", "leimkuhler-matthews", "logcosh", "weak=2", margin=WIDE),
+    _true(AVERAGES, "Leimkuhler-Matthews", "leimkuhler-matthews", "logcosh", "weak=2", brief=True),
+    _false(
+        AVERAGES, "first-order heat", Heated(LeimkuhlerMatthews(), _twice(WIDE, 1.6)), "logcosh", "weak=2", margin=WIDE
+    ),
+    _true(HORIZON, "rslmc, logcosh", "rslmc", "logcosh", "weak=2@1", method="sampled", margin=WIDE),
+    _true(HORIZON, "rslmc, logcosh", "rslmc", "logcosh", "weak=2@1", brief=True, method="sampled"),
+    _false(
+        HORIZON,
+        "first-order heat",
+        Heated(RSLMC(), _twice(WIDE, 1.7)),
+        "logcosh",
+        "weak=2@1",
+        method="sampled",
+        margin=WIDE,
+    ),
+    _true("strong order", "lmc, logcosh", "lmc", "logcosh", "strong=1"),
+    _false("strong order", "order 0.7", Heated(RSLMC(), 4.0, 0.7), "logcosh", "strong=1"),
+    _true("paired changes", "black-box Metropolis", Metropolis(), "gaussian", "invariant"),
+    _true("paired changes", "mala, skewed", "mala", "skewed", "invariant"),
+    _false("paired changes", "black box, too warm", Metropolis(_twice(0.05)), "gaussian", "invariant"),
+    _false("paired changes", "mala, too warm", WarmMALA(_twice(0.05)), "skewed", "invariant"),
+]

@@ -154,3 +154,19 @@ def test_a_metric_that_is_blind_to_the_bias(plugins):
     symmetric, skewed, high = vs.check("lmc", ["logcosh", "skewed", "logcosh:d=3"], "mean_error=1")
     assert (symmetric.details.get("exact"), high.verdict) == (True, "skip")
     assert skewed.verdict != "fail"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("target", ["logcosh", "double-well", "skewed"])
+@pytest.mark.parametrize(
+    "sampler",
+    [
+        *["rslmc", "lmc", "lie-trotter", "strang", "randomized-midpoint"],
+        *[mutants.coin_45, mutants.coin_499, mutants.euler_drift, mutants.wiggly, mutants.order_one_and_a_half],
+    ],
+)
+def test_the_two_methods_never_contradict_each_other(sampler, target):
+    claims = ["kl=2", "kl=4", "w1=2", "weak=2"]
+    exact, sampled = (vs.check(sampler, target, claims, method=m, margin=0.015, budget=5) for m in ("exact", "sampled"))
+    for first, second in zip(exact, sampled, strict=True):
+        assert {first.verdict, second.verdict} != {"pass", "fail"}, (first.reason, second.reason)
