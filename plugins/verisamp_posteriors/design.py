@@ -1,6 +1,5 @@
 """From a table to a regression's response and predictors."""
 
-import re
 import warnings
 
 import numpy as np
@@ -10,14 +9,14 @@ import verisamp as vs
 MAX_LEVELS = 32
 
 _RESPONSE_NAMES = "y", "response", "target", "outcome", "label", "class"
-_DRESSED_NUMBER = re.compile(r"[-+($€£\s]*\d[\d.,\s]*[-%)$€£\s]*")  # such as 1,234 or 12%, but not the range 30-39
 
 
 def response_column(table: vs.Table, name: str) -> vs.Column:
     """The one named; else one with a usual name; else the only one with two values, or the last."""
     if name:
         return table[name]
-    binary, last = [column for column in table.columns if column.cells.nunique() == 2], table.columns[-1]
+    varying = [column for column in table.columns if column.cells.nunique() > 1] or table.columns
+    binary, last = [column for column in varying if column.cells.nunique() == 2], varying[-1]
     usual = table.find(*_RESPONSE_NAMES)
     if usual is not None and (usual in binary or usual.name.lower() != "y"):  # y may be a coordinate beside x
         return usual
@@ -30,7 +29,7 @@ def response_column(table: vs.Table, name: str) -> vs.Column:
 
 def outcomes(column: vs.Column) -> np.ndarray:
     """1 for the greater value, or for the later in the alphabet, and -1 for the other."""
-    levels, codes, counts = np.unique(_categories(column), return_inverse=True, return_counts=True)
+    levels, codes, counts = np.unique(column.labels(), return_inverse=True, return_counts=True)
     if len(levels) != 2:
         shown = ", ".join(map(repr, levels[:4].tolist())) + ", ..." * (len(levels) > 4)
         problem = f"the response must have two values, but has {len(levels)} ({shown})"
@@ -50,7 +49,7 @@ def predictors(table: vs.Table, response: vs.Column, features: str) -> np.ndarra
         elif not features and _identifies_rows(column, first=column is table.columns[0]):
             _warn(f"{table.file}: the column {column.name} only names the rows, and is left out")
         else:
-            blocks.append(_indicators(column) if _is_categorical(column) else column.numbers())
+            blocks.append(_indicators(column) if column.is_text else column.numbers())
     if not blocks:
         raise vs.InputError(f"{table.file} has no predictor beside the response {response.name}")
     return np.column_stack(blocks).astype(float)
@@ -66,24 +65,14 @@ def _chosen(table: vs.Table, features: str) -> list[vs.Column]:
     return list(dict.fromkeys(chosen))
 
 
-def _is_categorical(column: vs.Column) -> bool:
-    return column.is_text and not any(_DRESSED_NUMBER.fullmatch(str(cell)) for cell in column.cells.unique())
-
-
-def _categories(column: vs.Column) -> np.ndarray:
-    """Case is ignored: Yes and yes are one value."""
-    labels = column.labels()
-    return np.char.lower(labels.astype(str)) if labels.dtype == object else labels
-
-
 def _identifies_rows(column: vs.Column, first: bool) -> bool:
     if column.name.lower() in ("id", "index"):
         return True
-    return first and (column.counts_rows or (column.cells.is_unique and _is_categorical(column)))
+    return first and (column.counts_rows or (column.cells.is_unique and column.is_text))
 
 
 def _indicators(column: vs.Column) -> np.ndarray:
-    levels, codes = np.unique(_categories(column), return_inverse=True)
+    levels, codes = np.unique(column.labels(), return_inverse=True)
     if len(levels) > min(MAX_LEVELS, len(codes) / 2):
         raise column.error(
             0,

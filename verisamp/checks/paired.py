@@ -10,6 +10,7 @@ from verisamp.estimators.features import Features
 from verisamp.estimators.population import Population
 from verisamp.model.result import Finding, Verdict
 from verisamp.stats.batches import block_means, witness
+from verisamp.stats.estimates import Estimates
 from verisamp.trace import trace
 
 from .case import Settings
@@ -30,7 +31,8 @@ def check_pairs(population: Population, before: np.ndarray, after: np.ndarray, s
 
     changes = trace(partial(paired_changes, features), features.centre, features.centre)
     means = block_means(changes.batch, before, after, blocks=GROUPS)
-    estimates, mobility = implied_biases(Tally(means, np.ones(len(means), int))), means[:, 1].mean(axis=0)
+    estimates = Estimates.of(implied_biases(Tally(means, np.ones(len(means), int))))
+    mobility = means[:, 1].mean(axis=0)
     found = witness(estimates, alpha)
     place = found or estimates.worst(alpha)
     bias, bound = float(estimates.mean[place]), float(estimates.bounds(alpha)[place])

@@ -12,7 +12,7 @@ import numpy as np
 
 from verisamp import runner, specs
 from verisamp.checks.case import Settings
-from verisamp.checks.draws import check_stationarity
+from verisamp.checks.draws import MIN_EFFECTIVE, check_stationarity
 from verisamp.checks.paired import check_pairs
 from verisamp.engine import Engine
 from verisamp.errors import InputError
@@ -102,7 +102,8 @@ def _paired(U: Potential, before: Any, after: Any, settings: Settings, engine: E
         vetted = check_stationarity(U, x, [len(x)], Settings(_WRONG_STARTS, seed=settings.seed))
     except _Outside as fault:
         vetted = Finding(verdict=Verdict.FAIL, reason=str(fault))
-    if vetted.verdict == Verdict.FAIL or vetted.details.get("effective", len(x)) < len(x) / 10:
+    dependent = len(starts.draws) >= MIN_EFFECTIVE and vetted.details.get("effective", 0) < len(starts.draws) / 10
+    if vetted.verdict == Verdict.FAIL or dependent:
         raise InputError(
             f"{starts.source} does not hold independent draws from {U.name} ({vetted.reason.partition(';')[0]}); "
             "make the starts with verisamp starts"
@@ -119,7 +120,7 @@ def _inside(U: Potential, chains: Chains) -> np.ndarray:
     x = U.wrap(chains.draws)
     if (rows := np.flatnonzero(strays(x))).size:
         x = x.copy()
-        x[rows] += _ROUNDING * (np.median(U.probes, axis=0) - x[rows])
+        x[rows] += _ROUNDING * (U.probes.mean(axis=0) - x[rows])
         if (rows := rows[strays(x[rows])]).size:
             point = np.array2string(chains.draws[rows[0]], precision=4, threshold=8)
             raise _Outside(

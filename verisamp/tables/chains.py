@@ -153,7 +153,8 @@ def _from_table(table: Table, variables: list[str], dim: int) -> Chains:
 
 def _is_bookkeeping(column: Column) -> bool:
     """Stan ends the names of its diagnostics with two underscores. No draw from a density counts 1, 2, 3."""
-    return column.name.lower() in _CHAIN + _DRAW or column.name.endswith("__") or column.counts_rows
+    named = column.name.lower() in _CHAIN + _DRAW or column.name.endswith("__")
+    return named or column.counts_rows or column.is_text
 
 
 def _warmup(table: Table) -> int:

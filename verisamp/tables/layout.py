@@ -38,7 +38,7 @@ class Layout:
             names = _cells(comment, separator)
             return cls(separator, decimal, names if len(names) == width else [""] * width, 0)
         # Titles are less full than the header. Whatever lies below it, such as units, must then pass as data.
-        header = max(range(first), key=lambda k: (sum(map(bool, rows[k][:width])), len(rows[k]) == width))
+        header = max(range(first), key=lambda k: _header_likeness(rows[k], width))
         names = rows[header]
         if len(names) == width - 1 and any(row[-1] for row in rows[first:]):  # R's write.table: row names have no field
             names = ["", *names]
@@ -51,6 +51,10 @@ class Layout:
 def _cells(line: str, separator: str) -> Row:
     line = " ".join(line.split()) if separator == " " else line
     return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+
+
+def _header_likeness(row: Row, width: int) -> tuple[int, bool, bool]:
+    return sum(map(bool, row[:width])), len(row) == width, not any(map(_NUMBER.fullmatch, row))
 
 
 def _holds_data(row: Row, below: list[Row]) -> bool:

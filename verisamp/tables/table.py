@@ -24,7 +24,10 @@ MAX_BYTES = 2 << 30
 MAX_COLUMNS = 20_000
 
 _HEAD = 50  # the lines that show the layout
-_COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")  # #N/A and #DIV/0! are a spreadsheet's values
+_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|```)")  # #N/A and #DIV/0! are a spreadsheet's values
+_LIKE_A_NUMBER = re.compile(
+    r"[-+\N{MINUS SIGN}($€£\s]*\.?\d[\d.,\s]*([eE][-+]?\d+)?[-%)$€£\s]*"
+)  # 1,234 or 12%; not 30-39
 _ROW_NAMES = "", "Unnamed: 0", "...1"  # as R, pandas and readr head them
 
 
@@ -39,8 +42,8 @@ class Column:
 
     @property
     def is_text(self) -> bool:
-        """Whether most cells are something other than a number."""
-        return 2 * np.count_nonzero(np.isnan(self._parsed()) & self.cells.notna()) > self.cells.count()
+        """Whether it holds words, and nothing that may be meant as a number."""
+        return self.cells.dtype.kind not in "biuf" and not any(map(_LIKE_A_NUMBER.fullmatch, map(str, self.cells)))
 
     @property
     def counts_rows(self) -> bool:
@@ -54,12 +57,12 @@ class Column:
         return values
 
     def labels(self) -> np.ndarray:
-        """Numbers, or else text, with none missing."""
+        """Numbers, or else text in lower case, with none missing."""
         if not self.is_text:
             return self.numbers()
         if self.cells.hasnans:
             raise self._refusal(int(np.argmax(self.cells.isna())))
-        return self.cells.astype(str).str.strip().to_numpy(object)
+        return self.cells.astype(str).str.strip().str.normalize("NFKC").str.lower().to_numpy(object)
 
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.file}, line {self.cells.index[row]}, column {self.name}: {problem}")
@@ -177,7 +180,6 @@ def _frame(file: str, stream: TextIO, layout: Layout, lines: np.ndarray) -> Any:
             skipinitialspace=True,
             keep_default_na=False,
             na_values=["", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "?"],  # but "None" may be a category
-            float_precision="round_trip",
             low_memory=False,
         )
     except pd.errors.ParserError as error:
