@@ -23,6 +23,8 @@ def probes(U: Potential) -> np.ndarray:
     else:
         mode, scales = find_mode(U)
         points = mode + scales * rng.standard_normal((_PROBES, U.dim))
+        low, high = U.bounds  # reflected in the walls, since the mode may lie on one
+        points = np.clip(2 * np.clip(points, low, high) - points, low, high)
         for _ in range(60):
             outside = ~np.isfinite(U.value(points))
             points[outside] = (points[outside] + mode) / 2
