@@ -28,3 +28,4 @@ class Scenario:
     true: bool = True
     covers: float | None = None
     options: dict[str, Any] | Callable[[int], dict[str, Any]] = field(default_factory=dict)  # or made from the seed
+    brief: bool = False

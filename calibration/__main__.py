@@ -46,7 +46,8 @@ def main() -> None:
                 trials = pool.map(functools.partial(trial, number), seeds, chunksize=5)
                 verdicts, covered, seconds = zip(*trials, strict=True)
                 counts = [Counter(verdicts)[verdict] for verdict in ("pass", "fail", "inconclusive")]
-                margin = f", margin {row.options['margin']}" if "margin" in row.options else ""
+                width = None if callable(row.options) else row.options.get("margin")
+                margin = f", margin {width}" if width else ""
                 cells = [row.method, row.label + margin, str(row.true).lower(), len(seeds), *counts]
                 cells += ["" if row.covers is None else sum(covered), f"{sum(seconds) / len(seeds):.2f}"]
                 print("|", " | ".join(map(str, cells)), "|", flush=True)

@@ -65,7 +65,9 @@ def execute(groups: Sequence[Group], settings: Settings, engine: Engine, progres
 
 
 def _finished(groups: Sequence[Group], settings: Settings, engine: Engine) -> Generator[list[Result]]:
-    if all(group.by_name for group in groups) and (processes := engine.processes_for(len(groups))) > 1:
+    # A process repays its start-up over several small groups, or over one black box, which uses a single core.
+    wanted = int(sum(1 if group.sampler.black_box else 0.25 for group in groups))
+    if all(group.by_name for group in groups) and (processes := min(wanted, engine.processes)) > 1:
         run = partial(_run_by_name, settings=settings, backend=engine.backend, threads=engine.workers // processes)
         yield from in_processes(run, [(group.sampler.spec, group.U.spec, group.claims) for group in groups], processes)
     else:

@@ -92,3 +92,14 @@ def test_a_broken_black_box_is_named_and_the_rest_run(box, message, status):
     assert "theirs" in broken.reason
     assert message in broken.reason
     assert (sound.verdict, report.status) == ("pass", status)
+
+
+def test_coordinates_are_pooled_only_if_the_sampler_treats_them_alike():
+    def redraw(scales):
+        return lambda x, U, tau, noise: scales * noise.normal(len(x))
+
+    (alike,), (odd,) = (vs.check(redraw(s), "gaussian:d=50", "invariant") for s in (1, 1 + 0.08 * np.eye(50)[17]))
+    assert alike.passed
+    assert alike.points[-1]["error"] < 0.5 / np.sqrt(alike.points[-1]["chains"])
+    assert odd.verdict == "fail"
+    assert "variance of x18" in odd.reason

@@ -105,3 +105,11 @@ vs.sample("lmc", "gaussian", tau=0.1, chains=4, steps=1, backend="numpy")
 print({"dask", "distributed", "cupy"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_checks_in_processes_give_the_same_results():
+    def results(threads):
+        report = vs.check(["lmc", "rslmc", "strang", "mala"], ["logcosh", "U=x^2/2+cos(x)"], "kl=4", threads=threads)
+        return [(result.sampler, result.target, result.verdict, result.reason) for result in report]
+
+    assert results(2) == results(1)

@@ -122,9 +122,9 @@ def paired_changes(features: Features, before: Array, after: Array) -> Array:
     return np.stack([change, change * change / 2])
 
 
-def implied_biases(changes: Tally) -> Estimates:
-    """From the sums of `paired_changes`."""
-    return Estimates.of(changes.replicates[:, 0] / np.maximum(changes.mean[1], 1e-12))
+def implied_biases(changes: Tally) -> np.ndarray:
+    """Replicates, from the sums of `paired_changes`."""
+    return changes.replicates[:, 0] / np.maximum(changes.mean[1], 1e-12)
 
 
 def _test(case: Case, run: _Run, alpha: float, margin: float) -> tuple[Verdict, Estimates, tuple[int, int], float]:
@@ -135,7 +135,7 @@ def _test(case: Case, run: _Run, alpha: float, margin: float) -> tuple[Verdict, 
         changes = walk.tally(lambda x, end: paired_changes(features, x, end), starts, stage.size, run.steps, seed)
         if not np.isfinite(changes.sums).all():
             raise NotFinite(f"{case.sampler.name} returns NaN for some chains at tau = {run.tau:.3g}")
-        estimates = implied_biases(changes)
+        estimates = Estimates.of(case.motion.pooled(implied_biases(changes), run.tau))
         # Where few chains move at all, the groups' means are far from normal, and prove nothing.
         trusted = np.count_nonzero(changes.sums[:, 1].any(axis=(1, 2))) >= min(stage.size, GROUPS) * 0.99
         witness = estimates.witness(stage.alpha) if trusted else None

@@ -71,7 +71,7 @@ class Series(ABC):
         """Each power's coefficient on all rungs but the coarsest, and its drift from all but the finest."""
         if not np.isfinite(rungs).all():
             raise NotFinite(f"{self.case.sampler.name} returns NaN at steps up to {taus[0]:.3g}")
-        scaled = np.array(taus) / self.pace.unit
+        scaled, rungs = np.array(taus) / self.pace.unit, self.case.motion.pooled(rungs, taus[0])
         fine, coarse = (
             np.tensordot(
                 extractor(scaled[span].tolist(), powers, None if errors is None else errors[span]), rungs[span], 1

@@ -92,7 +92,8 @@ class ClusterEngine(Engine):
             return map(function, items)
         return self._spread(_pickled(function), items, alone=True)
 
-    def processes_for(self, checks: int) -> int:
+    @property
+    def processes(self) -> int:
         return 1
 
     def execute(self, job: Job) -> Generator[list[np.ndarray]]:

@@ -30,7 +30,6 @@ T = TypeVar("T")
 MAX_COUNT = 2**32 - 1  # of chains and of steps: Philox counts both in 32 bits
 MAX_THREADS = 1024
 MAX_BYTES = 8 << 30  # of the observations that `run` returns
-_CHECKS_A_PROCESS = 4
 
 
 def _cores() -> int:
@@ -114,10 +113,10 @@ class Engine:
         """As `map`, for work that itself uses the engine. One such item already keeps this machine busy."""
         return map(function, items)
 
-    def processes_for(self, checks: int) -> int:
-        """How many processes of this machine would repay their start-up. A device is not shared between them."""
-        on_host = registry().backends[self.backend].arrays() is np
-        return max(1, min(self.workers, checks // _CHECKS_A_PROCESS)) if on_host else 1
+    @property
+    def processes(self) -> int:
+        """How many processes of this machine may share the work. A device is not shared between them."""
+        return self.workers if registry().backends[self.backend].arrays() is np else 1
 
     def _collect(self, job: Job, take: Callable[[int, np.ndarray], None]) -> None:
         """Hand each block to `take`, in order, with the number of its first chain."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from verisamp.model.sampler import Sampler
 
 from .features import MAX_DENSE, Features
 from .population import Population
+from .symmetry import treats_coordinates_alike
 from .walk import Walk
 
 MAX_LAG = 1 << 16
@@ -30,6 +31,7 @@ class Motion:
     population: Population
     features: Features
     seed: object
+    _alike: dict[float, bool] = field(default_factory=dict)
 
     def walk(self, tau: float) -> Walk:
         return Walk(self.sampler, self.population.U, tau, self.population.engine)
@@ -45,6 +47,12 @@ class Motion:
                 f"{self.sampler.name} returns {kind} for {lost.sum()} of {len(lost)} chains at tau = {tau:.3g}"
             )
         return starts, ends
+
+    def pooled(self, replicates: np.ndarray, tau: float) -> np.ndarray:
+        """The mean over the last axis, the coordinates, if all must have the same bias at this step size."""
+        if tau not in self._alike:
+            self._alike[tau] = treats_coordinates_alike(self.walk(tau), self.population.pilot)
+        return replicates.mean(axis=-1, keepdims=True) if self._alike[tau] else replicates
 
     def mobility(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """Half the mean square change of each feature: 1 minus its autocorrelation, for a chain that is right."""
