@@ -21,8 +21,9 @@ from verisamp.engine import open_engine
 from verisamp.estimators.walk import Walk
 
 DIM = 10
-CHAINS, DURATION = 1024, 20_000.0  # seconds of work, beside which tracing is short
-PLAIN_EVENTS = 10_000_000
+CHAINS, PLAIN_EVENTS = 1024, 10_000_000
+# Each chain's time: a second or more of work in all, beside which tracing is short.
+DURATIONS = {"gaussian": 20_000.0, "logcosh": 2000.0, "double-well": 2000.0}
 
 # A script, since pdmp-jax pins a JAX of its own. Its whole loop is compiled, and its Zig-Zag never refreshes.
 _PEER = f"""
@@ -108,7 +109,7 @@ def _ours(walk: Walk) -> Callable[[], float]:
 
     def run() -> float:
         walk.positions(U.draw, CHAINS, 1, 0)
-        return rate * CHAINS * DURATION
+        return rate * CHAINS * walk.tau
 
     return run
 
@@ -126,9 +127,9 @@ def _pdmp_jax() -> dict[str, float]:
 def table() -> str:
     rows, peer = [], _pdmp_jax()
     with open_engine(threads=1) as engine:
-        for target in ("gaussian", "logcosh", "double-well"):
+        for target, duration in DURATIONS.items():
             for name, loop in {"zigzag": plain_zigzag, "bps": plain_bps}.items():
-                walk = Walk(specs.sampler(f"{name}:bound=local"), vs.target(f"{target}:d={DIM}"), DURATION, engine)
+                walk = Walk(specs.sampler(f"{name}:bound=local"), vs.target(f"{target}:d={DIM}"), duration, engine)
                 seconds = race({"ours": _ours(walk)} | ({"plain": _plain(loop)} if target == "gaussian" else {}))
                 cells = [name, target, f"{1e-6 / seconds['ours']:.1f}"]
                 for rival in (seconds.get("plain"), peer.get(f"{name} {target}")):

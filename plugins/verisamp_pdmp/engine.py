@@ -162,7 +162,7 @@ class PDMP:
         v = self.bounce(x, v, (totals - rates <= mark) & (mark < totals), U)
         v = np.where(accepted & ~bounced, self.refresh(v, noise), v)
         if U.has_walls:
-            x, v = np.clip(x, *U.bounds), np.where(to_walls <= elapsed, -v, v)
+            x, v = np.clip(x, *U.bounds), v * np.where(to_walls <= elapsed, -1, 1)
 
         # The local bound looks further ahead when its end is reached, and less far when it wastes a proposal.
         change = np.where(proposed, np.where(accepted, 1, 0.75), np.where(elapsed < horizon, 1, 1.5))

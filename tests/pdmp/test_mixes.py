@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import verisamp as vs
-from calibration.mixing import SCENARIOS, MistimedBPS, MistimedZigZag
+from calibration.mixing import SCENARIOS, MistimedBPS, MistimedZigZag, MultipliedFriction
 from pdmp.faults import ColdRefreshment, Halves, Hasty, NamesItGamma, StartsAtRest, Telegraph
 from pdmp.test_samplers import EXACT, NO_BOUND, result, slow
 
@@ -100,6 +100,7 @@ def test_each_calibrated_fault_fails(row):
     ("sampler", "target", "witness"),
     [
         (Hasty(), "gaussian:d=2", "damping rate"),
+        (MultipliedFriction(), "gaussian:d=2", "did not shrink"),
         slow("bps:refresh_rate=0,velocity=sphere", "gaussian:d=10", "the spin is conserved"),
         slow("rhmc:refresh_rate=0", "logcosh", "the Hamiltonian is conserved"),
         slow(MistimedBPS(factor=0), "gaussian:d=2", "conserved"),
