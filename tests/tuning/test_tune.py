@@ -145,11 +145,10 @@ def test_burn_in_from_chains_is_enough(sampler):
 
 @pytest.mark.slow
 def test_a_long_independent_run_confirms_the_step_on_a_real_posterior():
-    """The chains start as the burn-in says. The reference is plain HMC, and shares no code with the tuning."""
+    """The chains start as the burn-in says, and HMC takes them on to the target. It takes about ten minutes."""
     tolerance, chains, U = 0.02, 100_000, vs.target(REGRESSION)
     found = vs.tune("rslmc", U, f"w1={tolerance}", threads=1, budget=600)
     ends = vs.sample("rslmc", U, tau=found.tau, chains=chains, steps=found.burn_in, seed=1, threads=1)
     reference = vs.sample("hmc:leaps=16", U, tau=0.07, chains=chains, steps=30, start=ends, seed=2, threads=1)
     distances = np.abs(np.sort(ends, axis=0) - np.sort(reference, axis=0)).mean(axis=0)
-    print(found, distances.max(), sep="\n")
     assert distances.max() <= tolerance

@@ -14,7 +14,7 @@ from verisamp.report.document import Document
 from verisamp.report.sheet import Section, Sheet
 from verisamp.runner import Progress
 from verisamp.tuning.gauge import Gauge
-from verisamp.tuning.plan import Plan, gauge_for, plan_at, plan_for
+from verisamp.tuning.plan import Plan, by_sampling, gauge_for, plan_at, plan_for
 from verisamp.tuning.tolerance import Tolerances
 
 from .arguments import several, silent, step_sizes
@@ -146,7 +146,6 @@ def _gauges(cases: dict[str, Case]) -> tuple[dict[str, Gauge], dict[str, str]]:
     if not gauges:
         raise Unsupported("; ".join(dict.fromkeys(obstacles.values())))
     # In the plane, quadrature's w1 is a mean over directions, and sampling's the greater of the two axes'.
-    if case.U.dim > 1 and len({gauge.method for gauge in gauges.values()}) > 1:
-        sampled = replace(case.settings, method="sampled")
-        return _gauges({name: replace(case, settings=sampled) for name, case in cases.items()})
+    if {gauge.method for gauge in gauges.values() if gauge.case.U.dim > 1} == {"exact", "sampled"}:
+        return _gauges({name: by_sampling(case) for name, case in cases.items()})
     return gauges, obstacles

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import ROUND_UP, Context
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,7 @@ from verisamp.report.sheet import Section, Sheet
 from verisamp.report.terminal import number
 from verisamp.runner import Progress
 from verisamp.tuning.gauge import Gauge, Trial
-from verisamp.tuning.plan import Plan, gauge_for, plan_for
+from verisamp.tuning.plan import Plan, by_sampling, gauge_for, plan_for
 from verisamp.tuning.tolerance import Tolerances
 
 from .arguments import silent
@@ -115,7 +115,7 @@ def tune(
         gauge, plan = attempt(gauge_for(case))
         # Chains may still show something of a law that is too rough for every grid.
         if (method, gauge.method, wanted.metric) == ("auto", "exact", "w1") and all(t.note for t in gauge.trials):
-            gauge, plan = attempt(gauge_for(replace(case, settings=replace(settings, method="sampled"))))
+            gauge, plan = attempt(gauge_for(by_sampling(case)))
     return Tuning(
         **vars(plan),
         sampler=made.name,

@@ -77,6 +77,11 @@ class Gauge(ABC):
     def basis(self) -> str:
         """What the bounds rest on, in words."""
 
+    @property
+    def overdue(self) -> bool:
+        """A search may use up the budget, so the burn-in gets half as much again."""
+        return self.case.seconds > 1.5 * self.case.settings.budget
+
     @cached_property
     def unbiased(self) -> bool:
         """Whether the sampler is of a kind that should have no bias at any step. That is still measured."""

@@ -49,6 +49,10 @@ def gauge_for(case: Case) -> Gauge:
             raise Unsupported("; and ".join(dict.fromkeys(map(str, (obstacle, other))))) from None
 
 
+def by_sampling(case: Case) -> Case:
+    return replace(case, settings=replace(case.settings, method="sampled"))
+
+
 def plan_for(gauge: Gauge, tolerance: float, trying: Callable[[float], None] = lambda tau: None) -> Plan:
     """At the largest step that is shown to meet the tolerance."""
     trial = largest_step(gauge, _BIAS_SHARE * tolerance, trying)

@@ -85,9 +85,11 @@ class Quadrature(Gauge):
         truth, mass = grid.target(self.case.U), grid.start(self.case.settings.start).mass
         room, steps, arrival = _SETTLED * (goal - trial.estimate), 0, 0
         while steps < MAX_STEPS:
+            if self.overdue:
+                raise Unsupported(f"the budget ran out after {steps} steps on the grid")
             # Mass that has left the box is counted against the law, by not normalising it.
             distance = Solution(mass - truth.mass, truth, 0.0).distance(self.metric)
-            if steps > 2 * arrival and abs(distance - trial.estimate) <= room:
+            if steps > 1.5 * arrival and abs(distance - trial.estimate) <= room:
                 return arrival
             stride = 1 + steps // 32
             before, mass, steps = mass, operator.evolve(mass, stride), steps + stride

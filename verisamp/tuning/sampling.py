@@ -37,7 +37,8 @@ _SETTLING, _WINDOW, _LOOKS = 4, 8, 256  # in lags, in lags, and looks at a chain
 # Chains begin at the target, so _MEMORY ** _SETTLING of their bias may be still to come.
 _INFLATION = 1.05
 _ESCORT_STEP = 0.5  # of the target's quickest time; at longer steps the yardstick's error is not yet a power
-_MAX_BURN_IN = 64  # lags
+_BURN_INS = 1, 2, 3, 5, 8, 13, 21, 34, 55, 89  # lags
+_REMEMBERS = f"the chain does not forget its start within the budget or {MAX_LAG} steps"
 
 
 class Sampling(Gauge):
@@ -77,7 +78,7 @@ class Sampling(Gauge):
         look, began = len(self.trials) + 1, self.case.seconds
         try:
             if (lag := self._lag(tau)) is None:
-                return Trial(tau, note=f"the chain does not forget its start within the budget or {MAX_LAG} steps")
+                return Trial(tau, note=_REMEMBERS)
             began, seed = self.case.seconds, self.case.seed("tune", look)
             areas = self._escorted(tau, lag, effort, seed) if self._increment else None
             areas = self._alone(tau, lag, effort, seed) if areas is None else areas
@@ -166,21 +167,27 @@ class Sampling(Gauge):
 
     def burn_in(self, trial: Trial, goal: float) -> int:
         """Chains are followed into the bulk. From there on, their error is taken to fade as memory does."""
-        case, marginals, lag = self.case, self.marginals, self._lag(trial.tau) or 1
+        case, marginals = self.case, self.marginals
+        if (lag := self._lag(trial.tau)) is None:
+            raise Unsupported(_REMEMBERS)
         walk, levels = case.motion.walk(trial.tau), (np.arange(32) + 0.5) / 32
         wanted = np.quantile(case.population.pilot[:, marginals.watched], levels, axis=0)
         chains = walk.walkers * max(1, _PILOT_CHAINS // walk.walkers)
-        x = case.settings.start.draws(case.U)(generator(case.seed("start")), chains)
-        for lags in range(1, _MAX_BURN_IN + 1):
-            x = walk.positions(x, chains, lag, case.seed("burn-in", lags))
+        starts, earlier = case.settings.start.draws(case.U), None
+        # Each run begins afresh, since a position alone need not be the state.
+        for lags in _BURN_INS:
+            x = walk.positions(starts, chains, lags * lag, case.seed("burn-in", lags))
             if not np.isfinite(x).all():
                 raise Unsupported("chains from this start reach NaN or infinity; give a --start nearer the target")
             gaps = np.abs(np.quantile(x[:, marginals.watched], levels, axis=0) - wanted).mean(axis=0)
-            if np.all(gaps < marginals.spread / 4 + trial.bound):
-                return math.ceil(lag * (lags + max(0, math.log((goal - trial.bound) / gaps.max(), _MEMORY))))
-            if not case.can_afford(-case.settings.budget / 2):
+            near = np.all(gaps < marginals.spread / 4 + trial.bound)
+            if near and earlier is not None:  # twice, since chains with a velocity may be only passing through
+                fading = math.log((goal - trial.bound) / max(earlier[1], gaps.max()), _MEMORY)
+                return math.ceil(lag * (earlier[0] + max(0, fading)))
+            earlier = (lags, gaps.max()) if near else None
+            if self.overdue and not near:
                 break
-        raise Unsupported(f"chains from this start are still far off after {lags * lag} steps; give a nearer --start")
+        raise Unsupported(f"chains are far off after {lags * lag} steps; give a nearer --start, or raise --budget")
 
 
 def _finite(x: np.ndarray) -> np.ndarray:
