@@ -8,9 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -55,59 +53,72 @@ class _Evidence:
         """Every coordinate is held to the margin. One that is outside it passes with probability at most alpha."""
         return np.abs(self.estimates.mean) + critical(2 * alpha, self.estimates.replicates) * self.estimates.error
 
+    def finding(self, verdict: Verdict, reason: str, place: tuple[int, int], alpha: float) -> Finding:
+        estimate, interval = float(self.estimates.mean[place]), self.estimates.interval(alpha, place)
+        return Finding(verdict=verdict, reason=reason, estimate=estimate, interval=interval)
+
 
 def check_stationarity(U: Potential, x: np.ndarray, lengths: Sequence[int], settings: Settings) -> Finding:
     """`x` holds chains of these lengths, one after another, all strictly inside the support."""
     margin = settings.margin or MARGIN
-    details: dict[str, Any] = {"draws": len(x), "chains": len(lengths)}
+    finding = _check(U, x, lengths, settings.alpha, margin, settings.seed)
     method = "draws: Stein residuals" + " and exact draws" * U.has_draws
-    finding = partial(Finding, method=method, expected=0.0, margin=margin, details=details)
-    unsettled = partial(finding, verdict=Verdict.INCONCLUSIVE)
+    details = {"draws": len(x), "chains": len(lengths)} | finding.details
+    return replace(finding, method=method, expected=0.0, margin=margin, details=details)
+
+
+def _check(U: Potential, x: np.ndarray, lengths: Sequence[int], alpha: float, margin: float, seed: int) -> Finding:
     if len(x) < MIN_EFFECTIVE:
-        return unsettled(reason=f"too few draws: there are {len(x)}, and a pass takes some thousands")
+        return _unsettled(f"too few draws: there are {len(x)}, and a pass takes some thousands")
     if (stuck := np.equal(*np.quantile(x, [0.3, 0.7], axis=0))).any():
         name = coordinate(int(stuck.argmax()), U.dim)
-        return unsettled(reason=f"{name} hardly moves: two in five of its draws, or more, are the same number")
+        return _unsettled(f"{name} hardly moves: two in five of its draws, or more, are the same number")
     y = _squashed(x)
-    if (shared := _coupling(y, lengths, settings.alpha * _STREAM_SHARE)) is not None:
+    if (shared := _coupling(y, lengths, alpha * _STREAM_SHARE)) is not None:
         reason = f"the chains share one random stream: at equal times they have a correlation of {shared:.2f}"
-        return finding(verdict=Verdict.FAIL, reason=reason)
+        return Finding(verdict=Verdict.FAIL, reason=reason)
 
-    details["effective"] = effective = min(effective_size(y), effective_size(y * y))
-    details["rhat"] = rhat = max(_rhat(y, lengths), _rhat(y * y, lengths))
+    effective, rhat = min(effective_size(y), effective_size(y * y)), max(_rhat(y, lengths), _rhat(y * y, lengths))
     worth = f"{len(x):,} draws are worth about {float(f'{effective:.2g}'):,.0f} independent ones"
-    cause = f"the chains disagree (R-hat {rhat:.3g})" if rhat > _MAX_RHAT else "too few draws, or they drift"
-    unsteady = unsettled(reason=f"{cause}: {worth}; run longer, and leave out any warmup")
-    found = _evidence(U, x, effective, settings.seed)
-    evidence = [each for each in found if each is not None]
-    alpha = settings.alpha * (1 - _STREAM_SHARE) / len(found)
+    found = _evidence(U, x, effective, seed)
+    evidence, level = [each for each in found if each is not None], alpha * (1 - _STREAM_SHARE) / len(found)
+    if (finding := _fault(evidence, level)) is not None:
+        if not U.has_draws and has_cliff(U, x):
+            finding = _unsettled("U jumps or ends near the draws, where Stein's identity fails; declare its support=")
+    elif len(evidence) < len(found) or (rhat > _MAX_RHAT and not U.has_draws):
+        cause = f"the chains disagree (R-hat {rhat:.3g})" if rhat > _MAX_RHAT else "too few draws, or they drift"
+        finding = _unsettled(f"{cause}: {worth}; run longer, and leave out any warmup")
+    else:
+        finding = _bound(U, evidence, level, margin, worth)
+    return replace(finding, details={"effective": effective, "rhat": rhat})
 
-    def about(each: _Evidence, place: tuple[int, int], verdict: Verdict, reason: str) -> Finding:
-        estimate, interval = float(each.estimates.mean[place]), each.estimates.interval(alpha, place)
-        return finding(verdict=verdict, reason=reason, estimate=estimate, interval=interval)
 
+def _unsettled(reason: str) -> Finding:
+    return Finding(verdict=Verdict.INCONCLUSIVE, reason=reason)
+
+
+def _fault(evidence: list[_Evidence], alpha: float) -> Finding | None:
     for each in evidence:
         if (place := witness(each.estimates, alpha)) is not None:
-            if not U.has_draws and has_cliff(U, x):
-                reason = "U jumps or ends near the draws, where Stein's identity does not hold; declare its support="
-                return unsettled(reason=reason)
             reason = each.statistics.deviation(*place, float(each.estimates.mean[place]))
-            return about(each, place, Verdict.FAIL, reason)
+            return each.finding(Verdict.FAIL, reason, place, alpha)
+    return None
 
-    if len(evidence) < len(found) or (rhat > _MAX_RHAT and not U.has_draws):
-        return unsteady
+
+def _bound(U: Potential, evidence: list[_Evidence], alpha: float, margin: float, worth: str) -> Finding:
+    """A pass, if even the least certain statistic is inside the margin."""
     worst = max(evidence, key=lambda each: each.bounds(alpha).max())
     bounds = worst.bounds(alpha)
     place = divmod(int(bounds.argmax()), bounds.shape[1])
-    if not bounds[place] <= margin:
-        reason = (
-            f"too few draws: {worth}, which bound the error in {worst.statistics.name(*place)} only by "
-            f"{bounds[place]:.2g} standard deviations, and the margin is {margin:g}; run longer, or raise --margin"
-        )
-        return about(worst, place, Verdict.INCONCLUSIVE, reason)
-    scope = "" if U.has_draws else " where the draws went (a mode that they missed would not show)"
-    reason = f"consistent with the target{scope}: no error exceeds {bounds[place]:.2g} standard deviations; {worth}"
-    return about(worst, place, Verdict.PASS, reason)
+    if bounds[place] <= margin:
+        scope = "" if U.has_draws else " where the draws went (a mode that they missed would not show)"
+        reason = f"consistent with the target{scope}: no error exceeds {bounds[place]:.2g} standard deviations; {worth}"
+        return worst.finding(Verdict.PASS, reason, place, alpha)
+    reason = (
+        f"too few draws: {worth}, which bound the error in {worst.statistics.name(*place)} only by "
+        f"{bounds[place]:.2g} standard deviations, and the margin is {margin:g}; run longer, or raise --margin"
+    )
+    return worst.finding(Verdict.INCONCLUSIVE, reason, place, alpha)
 
 
 def _evidence(U: Potential, x: np.ndarray, effective: float, seed: int) -> list[_Evidence | None]:
