@@ -15,6 +15,7 @@ from .commands.tune import tune as tune
 from .errors import InputError as InputError
 from .errors import Unsupported as Unsupported
 from .errors import VerisampWarning as VerisampWarning
+from .errors import describe as describe
 from .hookspecs import hookimpl as hookimpl
 from .model.backend import LANES as LANES
 from .model.backend import Backend as Backend

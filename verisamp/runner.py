@@ -102,7 +102,7 @@ def _result(case: Case) -> Result:
         finding = Finding(verdict=Verdict.FAIL, reason=str(violation), method="rate bound")
     except InputError as reason:
         finding, error = Finding(verdict=Verdict.INCONCLUSIVE, reason=str(reason)), True
-    about = {"sampler": case.sampler.name, "target": case.U.name, "claim": str(case.claim)}
+    about: dict[str, Any] = {"sampler": case.sampler.name, "target": case.U.name, "claim": str(case.claim)}
     return Result(**vars(finding), **about, seconds=case.seconds, replay=_replay(case), error=error)
 
 

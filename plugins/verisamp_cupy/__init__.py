@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 import verisamp as vs
-from verisamp.errors import describe
 from verisamp.trace import Kernel, Launch
 
 from . import cuda
@@ -32,7 +31,7 @@ class CupyBackend:
                 return cupy
             cause = "CUDA lists none"
         except RuntimeError as error:
-            cause = describe(error)
+            cause = vs.describe(error)
         raise vs.InputError(f"the cupy back end found no GPU: install an NVIDIA card and its driver ({cause})")
 
     def width(self, kernel: Kernel) -> int:
@@ -51,7 +50,7 @@ class CupyBackend:
             function.compile()
         except Exception as error:  # CuPy has no one type for a missing or mismatched toolkit
             advice = "if NVRTC is missing, pip install 'cupy-cuda12x[ctk]'"
-            raise vs.InputError(f"CuPy could not compile a kernel ({describe(error)}); {advice}") from error
+            raise vs.InputError(f"CuPy could not compile a kernel ({vs.describe(error)}); {advice}") from error
         constants = cupy.asarray(code.constants)
 
         def launch(call: Launch, source: Any, target: Any) -> None:

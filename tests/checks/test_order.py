@@ -170,3 +170,17 @@ def test_the_two_methods_never_contradict_each_other(sampler, target):
     exact, sampled = (vs.check(sampler, target, claims, method=m, margin=0.015, budget=5) for m in ("exact", "sampled"))
     for first, second in zip(exact, sampled, strict=True):
         assert {first.verdict, second.verdict} != {"pass", "fail"}, (first.reason, second.reason)
+
+
+def test_a_clipped_gradient_has_order_zero():
+    def clipped(x, U, tau, noise):
+        return x - tau * np.clip(U.grad(x), -3, 3) + np.sqrt(2 * tau) * noise.normal(1)
+
+    assert "order 0.00" in vs.check(clipped, "logcosh", "kl=2", method="exact").headline
+
+
+def test_noise_that_all_coordinates_share_fails():
+    def shared(x, U, tau, noise):
+        return x - tau * U.grad(x) + np.sqrt(2 * tau) * noise.normal()
+
+    assert "correlation" in vs.check(shared, "logcosh:d=2,rotated=true", "kl=2").headline

@@ -33,6 +33,8 @@ _STATED_EFFORT = 16
 def check_contraction(case: Case) -> Finding:
     if case.sampler.dynamics == "pdmp":
         raise Unsupported(f"{case.sampler.name} is a PDMP, whose rate is not one of contraction; try --claim mixes")
+    if case.U.periodic:
+        raise Unsupported(f"{case.U.name} lives on a torus, and the couplings and gaps are those of flat space")
     study = Study(case)
     if study.overdamped and study.known.has_no_gap:
         raise Unsupported(study.known.missing["gap"])

@@ -42,6 +42,8 @@ _known: weakref.WeakKeyDictionary[Potential, KnownRates] = weakref.WeakKeyDictio
 
 
 def known_rates(U: Potential) -> KnownRates:
+    if U.periodic:
+        return KnownRates(None, False, None, None, dict.fromkeys(["gap", "eberle_c"], "it is not computed on a torus"))
     if U not in _known:
         gap, has_no_gap, kappa, eberle, missing = None, False, None, None, {}
         try:

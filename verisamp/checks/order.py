@@ -35,18 +35,20 @@ def check_order(case: Case) -> Finding:
             if (finding := check_by_sampling(case, metric)).verdict != Verdict.INCONCLUSIVE:
                 return finding
     try:
-        finding = check_exactly(case, metric)
+        finding = check_exactly(case, metric, patience=2)
     except Unsupported as obstacle:
         try:
             return check_by_sampling(case, metric)
         except Unsupported as other:
             raise Unsupported("; and ".join(dict.fromkeys(map(str, (obstacle, other))))) from None
+    if finding.verdict != Verdict.INCONCLUSIVE:
+        return finding
     # A gross fault can leave no smooth law to resolve. Sampling may show it, but is too coarse to overrule a doubt.
-    if finding.verdict == Verdict.INCONCLUSIVE and not case.settings.taus and case.can_afford():
+    if not case.settings.taus and case.can_afford():
         with suppress(Unsupported):
             if (sampled := check_by_sampling(case, metric)).verdict == Verdict.FAIL:
                 return sampled
-    return finding
+    return check_exactly(case, metric)
 
 
 def _quadrature_is_slow(case: Case) -> bool:

@@ -38,13 +38,14 @@ def ladder(case: Case) -> list[float]:
     return [unit * 2.0 ** (first - k) for k in range(_MAX_RUNGS)]
 
 
-def check_exactly(case: Case, metric: Metric) -> Finding:
+def check_exactly(case: Case, metric: Metric, patience: int = 7) -> Finding:
+    """After `patience` steps, two unresolved laws in a row end the ladder."""
     judge = _Judge(case, metric, problem_of(case))
     for rung in _rungs(case, metric, judge.problem):
         judge.rungs.append(rung)
         if (finding := judge.decide()) is not None:
             return finding
-        if len(judge.rungs) >= 7 and all(rung.fine is None for rung in judge.rungs[-2:]):
+        if len(judge.rungs) >= patience and all(rung.fine is None for rung in judge.rungs[-2:]):
             break
     return judge.give_up()
 
@@ -90,6 +91,9 @@ class _Judge:
         broken = [rung for rung in self.rungs if rung.not_a_number]
         if broken and self.rungs[-1] is broken[-1] and (len(broken) >= 3 or len(broken) == len(self.rungs)):
             return self._finding(Verdict.FAIL, f"{broken[-1].problem}, at steps down to {broken[-1].tau:.3g}")
+        # A kink in the step leaves each law too rough to show a term's shape, but its distance may still be resolved.
+        if (found := self._by_slope(self._last_run())) is not None and found.verdict == Verdict.FAIL:
+            return found
         last = self.rungs[-1]
         if not self.case.can_afford():
             reason = "the budget ran out before the ladder of steps settled; raise --budget"
@@ -127,7 +131,7 @@ class _Judge:
         return self._finding(Verdict.FAIL, reason, order, 2 * doubt, constant=constant)
 
     def _by_slope(self, usable: list[Resolution]) -> Finding | None:
-        """The bias has no forbidden term. The metric must bear that out, since it may also weigh the far tails."""
+        """Even if the bias has no forbidden term, the metric must bear that out: it may also weigh the far tails."""
         known = [(rung.tau, value) for rung in usable if (value := self._value(rung))][-3:]
         if len(known) < 3:
             return None
@@ -143,7 +147,7 @@ class _Judge:
             return self._finding(Verdict.PASS, reason, order, 2 * change, constant=value / tau**nominal)
         if order < self.claimed - 0.25 * power and change <= 0.005 * power and self._is_asymptotic():
             return self._finding(
-                Verdict.FAIL, f"{name} settles at order {order:.2f}, not {self.claimed:g}", order, 2 * change
+                Verdict.FAIL, f"{name} settles at order {max(order, 0):.2f}, not {self.claimed:g}", order, 2 * change
             )
         return None
 

@@ -232,9 +232,9 @@ class HorizonSeries(Series):
         return Terms(self._fit_each(taus, rungs, self._forbidden()), self.margin / 4, _points(taus, rungs))
 
     def _bias(self, tau: float, chains: int, seed: Seed) -> np.ndarray:
-        case, features = self.case, self.features
+        case, features, wrap = self.case, self.features, self.case.U.wrap
         if self.coupled:
-            program = self.levels(tau).at_end(lambda ours, theirs: features(ours) - features(theirs))
+            program = self.levels(tau).at_end(lambda ours, theirs: features(wrap(ours)) - features(wrap(theirs)))
             return case.engine.tally(program, self.starts, chains, self.steps(tau) - 1, seed).replicates
         ours, theirs = (
             Walk(sampler, case.U, tau, case.engine).tally(

@@ -16,7 +16,7 @@ from verisamp.trace import INIT, OBSERVE, STEP, Kernel, Launch
 
 from .tally import GROUPS
 
-Seed = int | tuple[Any, ...]  # the user's seed, then words and numbers that tell one use of it from another
+Seed = int | str | tuple[Any, ...]  # the user's seed, then words and numbers that tell one use of it from another
 Starts = np.ndarray | Callable[[np.random.Generator, int], np.ndarray]
 
 _BLOCK_FLOATS = 1 << 19

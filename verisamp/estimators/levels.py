@@ -52,6 +52,9 @@ class Levels:
         multi-dimensional SDEs without Levy area simulation".
         """
 
+        def seen(state: Any) -> Array:
+            return features(self.coarse.U.wrap(position(state)))
+
         def step(state: Any, noise: Noise) -> Any:
             pair, twin, steps, total = state
             draws = self._draws(noise)
@@ -60,7 +63,7 @@ class Levels:
                 self._step(twin, _Draws(draws.normals[::-1], [1 - u for u in draws.uniforms])),
             )
             twin = twin if self.coarse.step.uniforms else (pair[0], twin[1])
-            change = sum(features(position(coarse)) - features(position(fine)) for coarse, fine in (pair, twin)) / 2
+            change = sum(seen(coarse) - seen(fine) for coarse, fine in (pair, twin)) / 2
             return pair, twin, steps + 1, total + np.where(steps < float(burn_in), 0, change)
 
         def init(x: Array, noise: Noise) -> Any:

@@ -76,13 +76,17 @@ class Motion:
             steps = math.ceil(steps * np.clip(math.log(correlation) / math.log(min(worst, 0.999)), 4 / 3, 4))
         return None
 
+    def moves(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """On a torus, the shortest way round."""
+        U = self.population.U
+        middle = np.mean(U.bounds, axis=0) if U.periodic else 0.0
+        return U.wrap(middle + (ends - starts)) - middle
+
     def jump(self, starts: np.ndarray, ends: np.ndarray) -> float:
         """Half the mean square step in the target's stiffest direction: tau times the curvature, for a diffusion."""
         U, whiten = self.population.U, self.features.whiten
-        moves, slopes = (
-            whiten((ends - starts).T),
-            np.nan_to_num(U.beta * U.grad(self.population.pilot), posinf=0, neginf=0).T,
-        )
+        moves = whiten(self.moves(starts, ends).T)
+        slopes = np.nan_to_num(U.beta * U.grad(self.population.pilot), posinf=0, neginf=0).T
         whitening = self.features.whitening
         slopes = np.linalg.solve(whitening.T, slopes) if whitening.ndim == 2 else slopes / whitening[:, None]
         # The Fisher information measures stiffness; the identity, once whitened, stands in for it between walls.
@@ -103,13 +107,10 @@ class Motion:
             return Pace(None, 1 / rate, rejects=True)
         unit = small * near ** (-1 / round(power))
         stays = any((np.equal(*self.trial(unit * share, chains=4096))).all(axis=1).any() for share in (1 / 16, 1 / 2))
-        spread = ((self.trial(small, 8, 1 << 14)[1] - starts) ** 2).mean(axis=0) / ((ends - starts) ** 2).mean(
-            axis=0
-        ).clip(1e-300)
+        one, eight = ((self.moves(starts, x) ** 2).mean(axis=0) for x in (ends, self.trial(small, 8, 1 << 14)[1]))
+        persistent = bool(abs(np.mean(eight / one.clip(1e-300)) / 8 - 1) > 0.1)
         single = bool(np.array_equal(ends, ends.astype(np.float32)))
-        return Pace(
-            round(power), unit, stays, persistent=bool(abs(spread.mean() / 8 - 1) > 0.1), single_precision=single
-        )
+        return Pace(round(power), unit, stays, persistent, single)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +49,8 @@ def yardstick(sampler: Sampler) -> Sampler:
     raise Unsupported(f"{sampler.name} declares neither overdamped dynamics, nor kinetic ones with a field `friction`")
 
 
-class Increment(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Increment:
     """The Brownian increment that a step's normals stand for, as a standard normal vector.
 
     It is a fixed mixture of blocks of d normals, and so exactly standard whatever the sampler does with them.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from functools import cached_property, reduce
+from typing import Any
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, bicgstab
@@ -60,7 +61,8 @@ class Smooth(Operator):
         self._sources = Sources(grid, ends, target > grid.accuracy.spectrum * target.max())
         if len(self._sources.nodes) > _MAX_SOURCES:
             raise Unresolved("the step stretches space too much for a grid to follow")
-        self._parts, made, sharpen = [], [], sharpening(grid)
+        self._parts, sharpen = [], sharpening(grid)
+        made: list[tuple[np.ndarray, Any]] = []
         for outcome in self._outcomes:
             images, weights = _images(probe, grid, self._sources.nodes, outcome)
             # Outcomes often differ only in where the noise goes, and can then share the push.

@@ -53,7 +53,7 @@ class Probe:
         if self.move.uniforms > _MAX_UNIFORMS:
             raise Unsupported(f"its step draws more than {_MAX_UNIFORMS} uniforms, too many for quadrature")
         rng, typical = np.random.default_rng(0), chain.U.probes[:16]
-        spread = np.linspace(*box, 26)[1:-1]
+        spread = np.linspace(box[0], box[1], 26)[1:-1]
         self.x = np.concatenate([typical, rng.permuted(spread, axis=0)])
         self.z = 2 * rng.standard_normal((len(self.x), self.move.normals))
         self.u = np.clip(rng.uniform(-0.3, 1.3, (len(self.x), self.move.uniforms)), LEAST, GREATEST)
@@ -104,8 +104,8 @@ class Probe:
             return np.nan_to_num(self(self.x, self.z, u))
 
         # A coin's cut is nearly always one of the graph's constants, which also finds the narrowest of cases.
-        known = [node.data.values for node in self.move.interpreter.nodes if node.op == "constant" and node.size == 1]
-        known = np.concatenate([[0.5], *known])
+        constants = [node for node in self.move.interpreter.nodes if node.op == "constant" and node.size == 1]
+        known = np.concatenate([[0.5], *(node.data.values for node in constants)])
         scan = np.concatenate([np.linspace(0, 1, 21), known, np.nextafter(known, 0), np.nextafter(known, 1)])
         scan = np.unique(np.clip(scan, LEAST, GREATEST))
         ends = at(scan)

@@ -47,7 +47,7 @@ class Line:
             if not coarse.any() or len(mass) > _MAX_CELLS:
                 break
             edges = np.union1d(edges, edges[:-1][coarse, None] + widths[coarse, None] * [0.25, 0.5, 0.75])
-        _require_normalisable(U.name, edges, mass, overflowed)
+        _require_normalisable(U.name, edges, mass, np.asarray(overflowed))
         left, right = np.exp(logs).T
         tilt = np.clip(2 * np.sqrt(3) * (right - left) / np.maximum(left + right, 1e-300), -1, 1)
         return cls(edges, mass, tilt, logs.max(axis=1))

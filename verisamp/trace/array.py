@@ -128,7 +128,7 @@ class Traced(NDArrayOperatorsMixin):
             "and np.zeros_like(x) for an array to fill"
         )
 
-    __int__ = __index__ = __float__  # type: ignore[assignment]
+    __int__ = __index__ = __float__
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
         """NumPy does not dispatch `np.array` and `np.asarray`; they get an array of traced scalars."""

@@ -7,9 +7,9 @@ So `if coin: drift(x) + kick` beside `else: drift(x + kick)` costs one drift, no
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import Protocol
+from typing import Any, Protocol
 
 from . import graph
 from .graph import Node, TraceError
@@ -77,14 +77,14 @@ def all_paths(run: Callable[[], Sequence[Node]]) -> tuple[list[Node], Counter[st
     """The results of `run` whichever way its branches go, and how often they call each labelled function."""
     paths = 0
 
-    def follow(forced: list[bool]) -> dict[Hashable, Sequence[Node]]:
+    def follow(forced: list[bool]) -> dict[Any, Sequence[Node]]:
         nonlocal paths
         if (paths := paths + 1) > MAX_PATHS:
             raise _too_many_paths()
         path = Path(forced)
         token = _path.set(path)
         try:
-            found: dict[Hashable, Sequence[Node]] = {"results": run()}
+            found: dict[Any, Sequence[Node]] = {"results": run()}
         finally:
             _path.reset(token)
         found.update({(position, function): args for (function, args), position in path.calls.items()})
@@ -96,7 +96,7 @@ def all_paths(run: Callable[[], Sequence[Node]]) -> tuple[list[Node], Counter[st
         return found
 
     found = follow([])
-    made: dict[Hashable, list[Node]] = {}
+    made: dict[Any, list[Node]] = {}
 
     def result(node: Node) -> Node | None:
         return made[node.data[:2]][node.data[2]] if node.op == "result" else None

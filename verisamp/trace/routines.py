@@ -89,7 +89,7 @@ def _clip(x: Any, a_min: Any = None, a_max: Any = None) -> Any:
 
 
 def _full_like(x: Traced, value: Any, dtype: Any = None, shape: Any = None) -> Any:
-    filled = np.broadcast_to(lift(value).astype(dtype or x.dtype), x.shape if shape is None else shape)  # type: ignore[call-overload]
+    filled = np.broadcast_to(lift(value).astype(dtype or x.dtype), x.shape if shape is None else shape)
     return filled.copy()
 
 
