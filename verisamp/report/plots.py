@@ -35,7 +35,8 @@ def panels_of(result: Result, titled: bool = False) -> list[Panel]:
 
 
 def figure_of(drawings: Sequence[Panel]) -> Figure:
-    drawings = drawings or [partial(label, title="", x="", y="")]
+    if not drawings:
+        return figure_of([partial(label, title="", x="", y="")])
     figure, axes = panels(len(drawings))
     for draw, each in zip(drawings, axes, strict=True):
         draw(each)
