@@ -13,8 +13,8 @@ _VARIANCE = _TAU * (1 + _A**2) / (1 - _A**2)  # RSLMC's on the standard Gaussian
 
 def track_kl_error_of_quadrature():
     """Relative, and no less than 1e-9, so that rounding is not flagged."""
-    found = vs.law("rslmc", "gaussian", tau=_TAU, metrics="kl").points[0]["kl"]
-    return max(abs(2 * found / (_VARIANCE - 1 - math.log(_VARIANCE)) - 1), 1e-9)
+    found, variance = vs.law("lmc", "gaussian", tau=_TAU, metrics="kl").points[0]["kl"], 1 / (1 - _TAU / 2)
+    return max(abs(2 * found / (variance - 1 - math.log(variance)) - 1), 1e-9)
 
 
 def track_error_of_the_order():
