@@ -38,10 +38,16 @@ def logistic_regression(
             f"is {MAX_CELLS:,}; keep fewer rows, or choose columns with features="
         )
     signed, precision = signs[:, None] * design, prior**-2
-    return vs.potential(
-        lambda w: np.sum(np.logaddexp(0, -(signed @ w))) + precision * (w @ w) / 2,
-        grad=lambda w: precision * w - (1 / (1 + np.exp(signed @ w))) @ signed,
-        dim=design.shape[1],
-        beta=beta,
-        curvature=(precision, precision + float(np.linalg.norm(design, 2)) ** 2 / 4),
-    )
+
+    # Both go by way of exp(-|margin|), which cannot overflow, and which a step that needs both computes once.
+    def value(w: vs.Array) -> vs.Array:
+        margins = signed @ w
+        return np.sum(np.maximum(-margins, 0) + np.log1p(np.exp(-np.abs(margins)))) + precision * (w @ w) / 2
+
+    def grad(w: vs.Array) -> vs.Array:
+        margins = signed @ w
+        odds = np.exp(-np.abs(margins))
+        return precision * w - (np.where(margins > 0, odds, 1) / (1 + odds)) @ signed
+
+    curvature = precision, precision + float(np.linalg.norm(design, 2)) ** 2 / 4
+    return vs.potential(value, grad=grad, dim=design.shape[1], beta=beta, curvature=curvature)
