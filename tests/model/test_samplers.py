@@ -125,3 +125,17 @@ def test_a_broken_step_is_refused(step, message):
 def test_claims_survive_being_written(kind, value, horizon):
     claim = Claim.parse(str(Claim(kind, value, horizon)))
     assert (claim.kind, claim.value, claim.horizon) == (kind, pytest.approx(value), horizon and pytest.approx(horizon))
+
+
+@pytest.mark.parametrize("name", ["rslmc", "mala", "zigzag"])
+def test_a_step_size_that_equals_another_constant_needs_no_new_kernel(name):
+    sampler, U = specs.sampler(name), vs.target("skewed:d=6")
+
+    def digest(tau):
+        chain = Chain(sampler, U, tau)
+        program = vs.Program(
+            lambda x, noise: chain.init(x, noise=noise), lambda state, noise: chain.step(state, noise=noise), position
+        )
+        return program.trace(U.dim).code.digest
+
+    assert len(set(map(digest, [2.0, 1.0, 0.5, 0.25, 0.013]))) == 1

@@ -98,8 +98,8 @@ class _Lowering:
         self.registers.update({node: [self.out.emit("get", v) for v in names] for node, names in variables.items()})
 
     def _assign(self, names: list[int], node: Node) -> None:
-        for name, value in zip(names, self.registers[node], strict=True):
-            self.out.emit("set", name, value)
+        for k, name in enumerate(names):
+            self.out.emit("set", name, self._get(node, Address(k)))
 
     def compute(self, outputs: Sequence[Node]) -> None:
         schedule = passes(outputs)
@@ -116,6 +116,10 @@ class _Lowering:
 
     def _get(self, node: Node, address: Address) -> int:
         """One element of a node."""
+        if node.op == "constant" and (node.size == 1 or not address.terms):
+            # Each use has its own place, so that the code is the same whether or not two numbers happen to be equal.
+            number = node.data.values[0 if node.size == 1 else address.base]
+            return self.out.emit("constant", data=Address(self.out.table(number)))
         if node.size == 1 or (node in self.registers and not address.terms):
             return self.registers[node][0 if node.size == 1 else address.base]
         if node.op == "count":
@@ -150,8 +154,7 @@ class _Lowering:
         with out.loop(loop_length(nodes[0])) as i:
             local: dict[Node, int] = {}
             for node in nodes:
-                local.update({arg: self._get(arg, _at(i)) for arg in node.args if arg not in local})
-                args = [local[arg] for arg in node.args]
+                args = [local[arg] if arg in local else self._get(arg, _at(i)) for arg in node.args]
                 if node in totals:
                     out.emit("set", totals[node], out.combine(node.data, out.emit("get", totals[node]), *args))
                     continue
@@ -164,12 +167,12 @@ class _Lowering:
         out, elements = self.out, map(Address, range(node.size))
         if node.op in ("literal", "argument"):
             self.registers[node] = [out.emit(node.op, kind=node.kind, data=node.data)]
-        elif node.op in ("constant", "count"):
-            base = 0
-            if node.op == "constant":
-                base = self.bases[node] = out.table(node.data.values)
+        elif node.op == "constant":
+            if node.size > 1:
+                self.bases[node] = out.table(node.data.values)
+        elif node.op == "count":
             if node.size <= SHORT:
-                self.registers[node] = [out.emit(node.op, kind=node.kind, data=k.plus(base)) for k in elements]
+                self.registers[node] = [out.emit("count", kind=node.kind, data=k) for k in elements]
         elif node.op == "gather" and node.size <= SHORT:
             picks = {
                 int(place): self._get(source, Address(int(element)))
