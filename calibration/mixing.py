@@ -82,8 +82,8 @@ _SKEWED = "skewed:d=2,rotated=true"
 
 SCENARIOS = [
     Scenario("paths", "Zig-Zag, exact curves", "zigzag", "gaussian", "mixes", covers=1 + 2 * math.sqrt(2 / math.pi)),
-    Scenario("paths", "BPS, clocks and bound only", "bps:velocity=sphere", "logcosh", "mixes"),
-    Scenario("paths", "BAOAB, an inexact step", "baoab", "gaussian", "mixes", covers=2.0),
+    Scenario("paths", "BPS, clocks and bound only", "bps:velocity=sphere", "logcosh", "mixes", brief=True),
+    Scenario("paths", "BAOAB, an inexact step", "baoab", "gaussian", "mixes", covers=2.0, brief=True),
     _false("Zig-Zag, refreshment 20% slow", MistimedZigZag(), _SKEWED),
     _false("BPS, refreshment 20% fast", MistimedBPS(factor=1.2)),
     _false("RHMC, refreshment 20% slow", MistimedRHMC()),

@@ -103,7 +103,7 @@ SCENARIOS = [
     _true("strong order", "lmc, logcosh", "lmc", "logcosh", "strong=1"),
     _false("strong order", "order 0.7", Heated(RSLMC(), 4.0, 0.7), "logcosh", "strong=1"),
     _true("paired changes", "black-box Metropolis", Metropolis(), "gaussian", "invariant"),
-    _true("paired changes", "mala, skewed", "mala", "skewed", "invariant"),
+    _true("paired changes", "mala, skewed", "mala", "skewed", "invariant", brief=True),
     _false("paired changes", "black box, too warm", Metropolis(_twice(0.05)), "gaussian", "invariant"),
     _false("paired changes", "mala, too warm", WarmMALA(_twice(0.05)), "skewed", "invariant"),
 ]
