@@ -40,6 +40,7 @@ def test_the_same_with_no_target_given():
 
 
 @pytest.mark.parametrize("target", ["truncated", "U=log(1+x^2)", "double-well", "logcosh:d=30"])
+@pytest.mark.slow
 def test_a_right_black_box_passes_on_harder_targets(target):
     assert vs.check(mutants.Metropolis(), target, "invariant").passed
 
@@ -94,6 +95,7 @@ def test_a_broken_black_box_is_named_and_the_rest_run(box, message, status):
     assert (sound.verdict, report.status) == ("pass", status)
 
 
+@pytest.mark.slow
 def test_coordinates_are_pooled_only_if_the_sampler_treats_them_alike():
     def redraw(scales):
         return lambda x, U, tau, noise: scales * noise.normal(len(x))

@@ -99,6 +99,7 @@ def lazy_coordinate(x, U, tau, noise):
         (lazy_coordinate, "logcosh:d=2"),
     ],
 )
+@pytest.mark.slow
 def test_degenerate_chains_never_pass(sampler, target):
     assert "pass" not in verdicts(sampler, target, "kl=2", budget=3)
 
@@ -125,6 +126,7 @@ def test_leimkuhler_matthews_is_of_second_order_only_at_stationarity():
     assert found == ["pass", "fail", "pass"]
 
 
+@pytest.mark.slow
 def test_kinetic_splittings():
     assert verdicts("baoab", "skewed", ["weak=2", "weak=2@1"]) == {"pass"}
     assert verdicts(mutants.FixedOrderKinetic, "skewed", "weak=2") == {"fail"}
@@ -136,6 +138,7 @@ def test_strong_orders():
     assert verdicts("randomized-midpoint", "logcosh", "strong=1") == {"skip"}
 
 
+@pytest.mark.slow
 def test_black_boxes():
     assert [result.verdict for result in vs.check(mutants.Langevin(), "logcosh", ["weak=1", "weak=2"])] == [
         "pass",
@@ -179,6 +182,7 @@ def test_a_clipped_gradient_has_order_zero():
     assert "order 0.00" in vs.check(clipped, "logcosh", "kl=2", method="exact").headline
 
 
+@pytest.mark.slow
 def test_noise_that_all_coordinates_share_fails():
     def shared(x, U, tau, noise):
         return x - tau * U.grad(x) + np.sqrt(2 * tau) * noise.normal()

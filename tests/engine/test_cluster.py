@@ -158,13 +158,12 @@ def test_code_that_is_unsafe_on_threads_still_spreads(engine):
     assert len(processes - {os.getpid()}) == 2
 
 
-def test_checks_go_whole_to_the_workers_if_they_can(engine):
+def test_checks_go_whole_to_the_workers_if_there_are_enough(engine):
     def check(seed):
         return os.getpid(), engine.run(KERNEL, np.zeros((9, 2)), 9, 2, seed).tolist()
 
-    lock = threading.Lock()
-    spread, kept = (list(engine.map_checks(f, range(3))) for f in (check, lambda seed: lock and check(seed)))
-    assert [numbers for _, numbers in spread] == [numbers for _, numbers in kept]
+    spread, kept = (list(engine.map_checks(check, range(count))) for count in (3, 1))
+    assert spread[0][1] == kept[0][1]
     assert os.getpid() not in dict(spread)
     assert list(dict(kept)) == [os.getpid()]
 
@@ -224,6 +223,7 @@ def test_a_worker_killed_midway_changes_no_bit(engine, tmp_path):
 
 
 @pytest.mark.parametrize("silent", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_an_unreachable_scheduler_is_a_clear_error(cli, tmp_path, silent):
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))

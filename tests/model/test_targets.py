@@ -44,6 +44,7 @@ def test_draws_satisfy_steins_identity(spec):
         ("truncated", stats.truncnorm(-1, 1.5)),
     ],
 )
+@pytest.mark.filterwarnings("ignore:overflow")  # in SciPy's Gumbel law
 def test_tabulated_laws_are_exact(spec, law):
     U = vs.target(spec)
     np.testing.assert_allclose(np.cumsum(U.table.mass), law.cdf(U.table.edges[1:]), atol=1e-7)

@@ -79,6 +79,7 @@ def test_bad_tables_are_refused(fit, text, options, message):
         fit(text, **options)
 
 
+@pytest.mark.slow
 def test_orders_on_ten_real_features():
     U = vs.target(f"logistic-regression:data={CANCER},features=mean_radius..mean_fractal_dimension")
     results = vs.check(["rslmc", "lmc"], U, "weak=2", threads=1).results

@@ -20,6 +20,7 @@ WALLED = vs.potential(
 )
 
 
+@pytest.mark.slow
 def test_draws_beside_walls_and_on_unlike_scales_follow_the_target():
     x = vs.starts(WALLED, chains=8000, threads=1)
     laws = stats.expon(), stats.weibull_max(1, 1, 0.5), stats.beta(2, 1), stats.norm(1e4, 0.01)

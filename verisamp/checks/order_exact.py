@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from verisamp.laws.profile import profile
 from verisamp.laws.resolve import Problem, Resolution
+from verisamp.model.claim import MAX_ORDER
 from verisamp.model.metric import Metric
 from verisamp.model.result import Finding, Verdict
 from verisamp.stats.richardson import slopes
@@ -85,7 +86,9 @@ class _Judge:
         if (power := remainders.leading_power(self.order)) is not None:
             return self._forbidden_term(remainders, power) if self._is_asymptotic() else None
         self.bound = remainders.bound(max(self.order - 1, 0), self.rate)
-        return self._by_slope(usable) if self.bound <= self.margin and remainders.dies_faster_than(self.order) else None
+        if not (self.bound <= self.margin and remainders.dies_faster_than(self.order)):
+            return None
+        return self._by_slope(usable) or self._by_size(usable)
 
     def give_up(self) -> Finding:
         broken = [rung for rung in self.rungs if rung.not_a_number]
@@ -150,6 +153,20 @@ class _Judge:
                 Verdict.FAIL, f"{name} settles at order {max(order, 0):.2f}, not {self.claimed:g}", order, 2 * change
             )
         return None
+
+    def _by_size(self, usable: list[Resolution]) -> Finding | None:
+        """Where two allowed terms cancel, the metric may sink into rounding before its slope settles."""
+        known = [(rung.tau, value) for rung in usable if (value := self._value(rung))]
+        if len(known) < 3 or self._value(usable[-1]) is not None:
+            return None
+        (top, first), (tau, last) = known[0], known[-1]
+        allowed = (self.margin * (self.rate * tau) ** max(self.order - 1, 0)) ** self.metric.power
+        if last > min(allowed, first * (tau / top) ** self.claimed):
+            return None
+        reason = f"{self.case.claim.kind} falls faster than tau^{self.claimed:g}, to {last:.1g} at tau = {tau:.2g}"
+        return replace(
+            self._finding(Verdict.PASS, reason, self.claimed, at_least=True), interval=(self.claimed, MAX_ORDER)
+        )
 
     def _finding(
         self, verdict: Verdict, reason: str, order: float | None = None, doubt: float = 0.0, **details: Any
