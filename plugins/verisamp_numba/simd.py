@@ -84,7 +84,10 @@ class _Writer:
             case "load":
                 return build.load(self._pointer(*data), align=8)
             case "store":
-                return build.store(args[0], self._pointer(*data), align=8)
+                # Unfenced, a choice between a new value and the old becomes a masked store, which is very slow on AMD.
+                chosen = isinstance(args[0], ir.SelectInstr)
+                value = self._intrinsic("arithmetic.fence", args) if chosen else args[0]
+                return build.store(value, self._pointer(*data), align=8)
             case "variable":
                 variable = cgutils.alloca_once(build, self.types[kind])
                 build.store(args[0], variable)
@@ -119,12 +122,15 @@ class _Writer:
         if op in _COMPARISONS:
             return build.fcmp_ordered(_COMPARISONS[op], *args)
         if op in _INTRINSICS:
-            signature = ir.FunctionType(self.types[kind], [arg.type for arg in args])
-            name = f"llvm.{_INTRINSICS[op]}.v{self.lanes}f64"
-            return build.call(cgutils.get_or_insert_function(build.module, signature, name), args)
+            return self._intrinsic(_INTRINSICS[op], args)
         if op == "logical_not":
             return build.xor(args[0], self._splat(_SCALARS[kind](1)))
         return getattr(build, _METHODS[op])(*args)
+
+    def _intrinsic(self, name: str, args: list[Any]) -> Any:
+        signature = ir.FunctionType(self.types["float"], [arg.type for arg in args])
+        function = cgutils.get_or_insert_function(self.build.module, signature, f"llvm.{name}.v{self.lanes}f64")
+        return self.build.call(function, args)
 
     def _loop(self, register: int, count: int | None, body: list[Instruction]) -> None:
         if count is None:

@@ -117,7 +117,8 @@ def _from_kernel(study: Study, tau: float, rate: float, error: float) -> Finding
 
 def _forgets(study: Study, tau: float, alpha: float) -> Finding:
     def enough(measured: Measurement) -> bool:
-        narrow = measured.rate.high - measured.rate.low <= 4 * study.margin * measured.rate.value
+        value, low, high = measured.sustained(measured.slowest, caution=1)
+        narrow = high - low <= 4 * study.margin * value
         return measured.forgotten and (narrow or not _worth_more(measured))
 
     measured = next(filter(enough, measurements(study, tau, alpha)))

@@ -39,8 +39,7 @@ class Measurement:
 
     @property
     def rate(self) -> Rate:
-        """The one that is reported. No verdict rests on it, so it allows for less bending than one that does."""
-        return self.sustained(self.slowest, caution=1)
+        return self.sustained(self.slowest)
 
     def sustained(self, column: int, caution: float = 2) -> Rate:
         means, times = self.decay.replicates[:, self.window, column], self.decay.times[self.window]

@@ -81,12 +81,22 @@ def _cosh(x: Node) -> Node:
     return _fma(0.5 * root, root, 0.5 / (root * root))
 
 
-def _log_normal(x: Node) -> Node:
+def _log_parts(x: Node) -> tuple[Node, Node, Node]:
     """For a positive, finite x that is not subnormal: x = 2^k (1 + f), and log(1 + f) = 2 artanh(s)."""
     shifted = _bits(x) + (ONE - _ROOT_HALF)
     k = _from_bits((shifted >> 52) | (0x433 << 52)) - (2.0**52 + 1023)
     f = _from_bits((shifted & _MANTISSA) + _ROOT_HALF) - 1
-    s = f / (2 + f)
+    return k, f, f / (2 + f)
+
+
+def radius(u: Node) -> Node:
+    """sqrt(-2 log u), to 1e-10 of itself."""
+    k, _, s = _log_parts(u)
+    return apply("sqrt", _fma(s, _series([-4 / n for n in range(1, 13, 2)], s * s), k * (-2 * math.log(2))))
+
+
+def _log_normal(x: Node) -> Node:
+    k, f, s = _log_parts(x)
     tail = _series([2 / n for n in range(3, 23, 2)], s * s)
     return _fma(k, math.log(2), _fma(s, _fma(s * s, tail, -f), f))
 
@@ -165,7 +175,6 @@ EXPANSIONS: dict[str, Callable[..., Node]] = {
     "sinh": _sinh,
     "cosh": _cosh,
     "log": _log,
-    "log_normal": _log_normal,
     "log1p": _log1p,
     "logaddexp": lambda a, b: _maximum(a, b) + _log1p_exp(-abs(where(_equal(a, b), 0.0, a - b))),
     "log_cosh": lambda x: abs(x) + _log1p_exp(-2 * abs(x)) - math.log(2),

@@ -16,7 +16,6 @@ _COMPOSED: dict[str, Callable[..., Any]] = {
     "fma": lambda xp, a, b, c: a * b + c,
     "held": lambda xp, x: x,
     "bits": lambda xp, x: x.view(np.uint64),
-    "log_normal": lambda xp, x: xp.log(x),
     "multiply32": lambda xp, a, b: (a & 0xFFFFFFFF) * b,
     "from_bits": lambda xp, x: x.view(np.float64),
     "cumsum": lambda xp, x: xp.cumsum(x, axis=0),

@@ -86,11 +86,11 @@ class _Lowering:
             self._fetch(variables | held)
             if stops:
                 out.emit("leave", out.emit("less", out.literal(0.0), self.registers[state[-1]][0], kind="bool"))
-            self.compute(following)
+            self.compute(following, replacing=dict(zip(following, state, strict=True)))
             for old, new in zip(state, following, strict=True):
                 if old in variables:
                     self._assign(variables[old], new)
-                elif new is not old:
+                elif self.bases.get(new) != self.bases[old] or new.op == "constant":
                     self._copy(new, np.arange(new.size), "scratch", self.bases[old] + np.arange(new.size))
         self._fetch(variables)
 
@@ -101,12 +101,16 @@ class _Lowering:
         for k, name in enumerate(names):
             self.out.emit("set", name, self._get(node, Address(k)))
 
-    def compute(self, outputs: Sequence[Node]) -> None:
+    def compute(self, outputs: Sequence[Node], replacing: dict[Node, Node] | None = None) -> None:
+        """A long output that is `replacing` a part of the state is written over it, if nothing reads that later."""
         schedule = passes(outputs)
         last_use = {arg: k for k, nodes in enumerate(schedule) for node in nodes for arg in node.args}
         last_use.update(dict.fromkeys(outputs, len(schedule)))
         for k, nodes in enumerate(schedule):
             if is_fused(nodes[0]):
+                for node in nodes:
+                    if (old := (replacing or {}).get(node)) and node.size > SHORT and last_use.get(old, 0) <= k:
+                        self.bases[node] = self.bases[old]
                 self._fused(nodes, kept=[node for node in nodes if last_use[node] > k])
             elif nodes[0].op != "input":
                 self._single(nodes[0])
@@ -150,7 +154,7 @@ class _Lowering:
     def _fused(self, nodes: list[Node], kept: list[Node]) -> None:
         out = self.out
         totals = {n: out.emit("variable", out.literal(_NEUTRAL[n.data])) for n in nodes if n.op == "reduce"}
-        self.bases.update({node: out.allocate(node.size) for node in kept if node not in totals})
+        self.bases.update({node: out.allocate(node.size) for node in kept if node not in totals | self.bases})
         with out.loop(loop_length(nodes[0])) as i:
             local: dict[Node, int] = {}
             for node in nodes:
@@ -159,6 +163,7 @@ class _Lowering:
                     out.emit("set", totals[node], out.combine(node.data, out.emit("get", totals[node]), *args))
                     continue
                 local[node] = out.emit(node.op, *args, kind=node.kind)
+            for node in local:  # last, since one may take the place of another's argument
                 if node in self.bases:
                     self._put(node, _at(i), local[node])
         self.registers.update({node: [out.emit("get", total)] for node, total in totals.items()})

@@ -7,7 +7,7 @@ Each 64-bit word gives two uniforms (32 bits each) or two normals (Box-Muller: 4
 import math
 
 from . import graph
-from .elementary import ONE, sine_and_cosine
+from .elementary import ONE, radius, sine_and_cosine
 from .graph import Node, apply
 from .schedule import SHORT
 
@@ -66,8 +66,8 @@ def _fraction(word: Node, bits: int) -> Node:
 
 def _box_muller(word: Node) -> tuple[Node, Node]:
     """The angle is twice one below pi/4, so that short series give it to 1e-10. The last bit mirrors it."""
-    radius = apply("sqrt", -2 * apply("log_normal", _fraction(word, 40)))
+    length = radius(_fraction(word, 40))
     half = apply("fma", _fraction(word << 40, 23), math.pi / 2, -math.pi / 4)
     sin, cos = sine_and_cosine(half, terms=6)
-    chord = (radius + radius) * sin
-    return chord * cos, apply("from_bits", apply("bits", apply("fma", -chord, sin, radius)) ^ (word << 63))
+    chord = (length + length) * sin
+    return chord * cos, apply("from_bits", apply("bits", apply("fma", -chord, sin, length)) ^ (word << 63))
