@@ -61,9 +61,9 @@ def _processor() -> str:
 
 
 def _lanes(code: Code) -> int:
-    """Several registers' worth hides the latency of a short step. Long vectors need the cache more than that."""
+    """Several registers' worth hides the latency of a short step. A long one needs registers and cache more."""
     register = 8 if "+avx512f" in _processor() else 4
-    return min(vs.LANES, register * (2 if code.scratch > 128 else 4 if code.length > 400 else 8))
+    return min(vs.LANES, register * (2 if code.scratch > 128 or code.length > 1000 else 4 if code.length > 400 else 8))
 
 
 def _load_or_build(code: Code) -> Callable[..., None]:
