@@ -6,7 +6,7 @@ import verisamp as vs
 from verisamp import specs
 
 _PLUGIN = os.environ.get("VERISAMP_ASV_PLUGIN")  # an entry point's name, to time only that plugin's samplers
-_COORDINATE_STEPS = 2_000_000
+_COORDINATE_STEPS = 500_000
 
 
 def _samplers():
@@ -30,7 +30,7 @@ class Sample:
         chains = max(32, 8192 // d)
         # A PDMP has d times as many events, and compiled code needs more steps to outweigh its tracing.
         tau = 0.01 if specs.sampler(sampler).dynamics != "pdmp" else 0.1 / d
-        self.steps = _COORDINATE_STEPS * (1 if backend == "numpy" else 10) // (chains * d) // 4
+        self.steps = _COORDINATE_STEPS * (1 if backend == "numpy" else 40) // (chains * d)
         self.run = lambda steps: vs.sample(
             sampler, self.U, tau=tau, chains=chains, steps=steps, backend=backend, threads=1
         )

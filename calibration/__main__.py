@@ -22,7 +22,8 @@ def scenarios() -> list[calibration.Scenario]:
 
 def trial(number: int, seed: int) -> tuple[vs.Verdict, bool, float]:
     row, began = scenarios()[number], time.process_time()
-    options = row.options(seed) if callable(row.options) else row.options
+    # With this budget the counts do not depend on the machine's speed.
+    options = {"budget": 900} | (row.options(seed) if callable(row.options) else row.options)
     (result,) = vs.check(row.sampler, _target(row.target), row.claim, alpha=ALPHA, seed=seed, threads=1, **options)
     interval = result.details.get("coefficient_interval", result.interval)
     covered = row.covers is not None and interval and interval[0] <= row.covers <= interval[1]
