@@ -23,6 +23,7 @@ from .wording import term
 
 MARGIN = 0.015
 _MAX_HALVINGS = 6
+_SPARE = 1.25  # a stage that just falls short is wasted, so each is sized with this to spare
 
 
 def check_by_sampling(case: Case, metric: Metric) -> Finding:
@@ -113,10 +114,10 @@ def _decide(case: Case, series: Series) -> Finding:
         )
         if inside and not any(estimates.is_suspicious(alpha, floor) for estimates in terms.estimates.values()):
             return _finding(Verdict.PASS, series, terms, alpha, power, worst)
-        if halvings < _MAX_HALVINGS and any(e.is_unsteady(alpha, margins[j]) for j, e in terms.estimates.items()):
+        if halvings < _MAX_HALVINGS and any(e.is_unsteady(margins[j]) for j, e in terms.estimates.items()):
             halvings, stage.growth = halvings + 1, 1
         else:
-            stage.growth = max(2, *(e.shortfall(stage.alpha, margins[j]) for j, e in terms.estimates.items()))
+            stage.growth = max(2, *(_SPARE * e.shortfall(stage.alpha, margins[j]) for j, e in terms.estimates.items()))
     if terms is None:
         raise SlowMixing("the budget ran out before a stable step was found")
     return _finding(Verdict.INCONCLUSIVE, series, terms, alpha, power, worst)

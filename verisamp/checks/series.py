@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from verisamp.engine import Seed
+from verisamp.engine import GROUPS, Seed
 from verisamp.errors import Unsupported
 from verisamp.estimators.defect import Coins, Defect
 from verisamp.estimators.features import Features
@@ -158,6 +158,7 @@ class StationarySeries(Series):
         self.coupled = not (case.sampler.black_box or pace.rejects)
         self.method = "sampled: coupled time averages" if self.coupled else "sampled: long runs"
         self.top = self._dyadic(1 / 4)
+        self._share = 1.0  # of a stage's size, for the differences between levels
 
     def terms(self, top: float, size: int, seed: Seed) -> Terms:
         taus, forbidden = self._ladder(top, _RUNGS), self._forbidden()
@@ -165,11 +166,15 @@ class StationarySeries(Series):
             rungs = np.array([self._bias(tau, 8 * size, seed) for tau in taus])
             return Terms(self._fit_each(taus, rungs, forbidden), self.margin / 2, _points(taus, rungs))
         # Differences between levels are precise, but blind to an error that all levels share.
-        differences = np.array([self._difference(tau, size, seed) for tau in taus])
+        differences = np.array([self._difference(tau, self._share * size, seed) for tau in taus])
         biases = self._bias(top, 16 * size, seed) - np.cumsum(differences, axis=0) + differences
         estimates = self._fit_each(taus, biases, [0.0])
         for j in forbidden[1:]:
             estimates |= self._fit_each(taus, differences / (1 - 2**-j), [j])
+        # The differences cost the most. Where they are the more precise part, the next stage takes fewer.
+        noise = {j: e.shortfall(self.case.settings.alpha, self.margin) for j, e in estimates.items() if j.is_integer()}
+        spent = max(self._share, self.first_size / size)
+        self._share = min(1.0, max(1 / 64, 2 * spent * max(noise[j] * (j > 0) for j in noise) / noise[0.0]))
         return Terms(estimates, self.margin / 2, _points(taus, biases))
 
     def _lag(self, tau: float) -> int:
@@ -187,13 +192,15 @@ class StationarySeries(Series):
             lambda x, end: features(end) - features(x), starts, chains // walk.walkers, 4 * self._lag(tau), seed
         ).replicates
 
-    def _difference(self, tau: float, chains: int, seed: Seed) -> np.ndarray:
+    def _difference(self, tau: float, size: float, seed: Seed) -> np.ndarray:
+        """A large sample is taken as fewer and longer runs, which lose less to their burn-in."""
         case, features, lag, seed = self.case, self.features, self._lag(tau), (seed, "levels", tau)
         levels = Levels(Chain(case.sampler, case.U, tau), Chain(case.sampler, case.U, tau / 2))
         program = levels.summed(features, burn_in=4 * lag)
-        return case.engine.tally(program, case.population.starts(chains, seed), chains, 12 * lag, seed).replicates / (
-            8 * lag
-        )
+        stretch = int(np.clip(size // 2048, 1, 4))
+        chains, averaged = max(GROUPS * math.ceil(size / stretch / GROUPS), self.first_size), 8 * stretch * lag
+        sums = case.engine.tally(program, case.population.starts(chains, seed), chains, 4 * lag + averaged, seed)
+        return sums.replicates / averaged
 
 
 class HorizonSeries(Series):

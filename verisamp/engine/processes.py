@@ -16,7 +16,9 @@ def in_processes(function: Callable[[Any], T], items: Sequence[Any], processes: 
     from loky import BrokenProcessPool, ProcessPoolExecutor
 
     # Ctrl-C reaches every process of the terminal. This one answers it, and ends the others.
-    pool = ProcessPoolExecutor(processes, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
+    deaf = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+    # loky would take the kernels that a worker loads for a leak, and restart it.
+    pool = ProcessPoolExecutor(processes, initializer=deaf, env={"LOKY_MAX_MEMORY_LEAK_SIZE": "1e12"})
     try:
         for future in [pool.submit(partial(with_warnings, function), item) for item in items]:
             yield warned(*future.result())

@@ -67,9 +67,9 @@ class Estimates:
         width = (critical(2 * alpha, self.replicates) + largest) * self.error + largest * self.drift_error / 3
         return float((width / self._slack).max() / margin) ** 2
 
-    def is_unsteady(self, alpha: float, margin: float) -> bool:
+    def is_unsteady(self, margin: float) -> bool:
         """Whether the fit's own error stands in the way, which smaller steps mend and more samples do not."""
-        z = critical(alpha, self.replicates, self.mean.size)
+        z = critical(0.01, self.replicates, self.mean.size)  # a false alarm here only costs time
         return bool(np.any(self.drift - z * self.drift_error > np.maximum(margin / 2, np.abs(self.mean) / 2)))
 
     @property
