@@ -51,7 +51,8 @@ SCENARIOS = [
     Scenario("simulated diffusion", "clock 10% fast", Mistimed(1.1), ROTATED, "contracts", False),
     Scenario("relaxation", "black-box LMC, Gaussian", Boxed(), "gaussian", "contracts", True, EULER, WIDE),
     Scenario("relaxation", "black box, clock 20% slow", Boxed(0.8), "gaussian", "contracts", False, None, WIDE),
-    Scenario("stated rate", "rslmc, double well, at its gap", "rslmc", "double-well", "contracts=0.75", True, 0.7538),
+    Scenario("stated rate", "rslmc, at its gap", "rslmc", "double-well", "contracts=0.75", True, 0.7538, WIDE),
+    Scenario("stated rate", "rslmc, at its gap", "rslmc", "double-well", "contracts=0.75", True, 0.7538, brief=True),
     Scenario("stated rate", "10% above the gap", "rslmc", "double-well", "contracts=0.84", False, None, SAMPLED),
     Scenario("stated rate", "10% above the tails' rate", "rslmc", "logcosh", "contracts=1.11", False),
 ]
