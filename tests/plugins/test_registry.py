@@ -20,7 +20,7 @@ def named(name):
     [
         ({"load": lambda: __import__("no_such_module")}, "failed to load with ModuleNotFoundError"),
         ({"verisamp_samplers": lambda: 1 / 0}, "verisamp_samplers failed with ZeroDivisionError"),
-        ({"verisamp_sampler": lambda: []}, "did you mean verisamp_samplers"),
+        ({"verisamp_sampler": lambda: [len]}, "did you mean verisamp_samplers"),
         ({"verisamp_samplers": lambda config: []}, "failed to load"),
         ({"verisamp_metrics": lambda: [len]}, "is not a Metric"),
         ({"verisamp_samplers": lambda: [named("rslmc")]}, "both define the sampler rslmc"),
