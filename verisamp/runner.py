@@ -1,8 +1,9 @@
 """Plans the checks of a run, and executes them."""
 
 import shlex
+import sys
 from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from contextlib import closing, redirect_stdout
 from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, Context, Decimal
 from functools import cache, partial
@@ -79,7 +80,8 @@ _target_by_name = cache(specs.target)  # in a worker process, which ends with th
 
 def _run_by_name(names: tuple[str, str, list[Claim]], settings: Settings, backend: str, threads: int) -> list[Result]:
     sampler, target, claims = names
-    with open_engine(backend, threads) as engine:
+    # Standard output may hold the JSON, so what a plugin prints goes elsewhere.
+    with redirect_stdout(sys.stderr), open_engine(backend, threads) as engine:
         return _run(Group(specs.sampler(sampler), _target_by_name(target), claims), settings, engine)
 
 

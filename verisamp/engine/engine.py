@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import multiprocessing
 import numbers
 import os
 import threading
@@ -115,8 +116,9 @@ class Engine:
 
     @property
     def processes(self) -> int:
-        """How many processes of this machine may share the work. A device is not shared between them."""
-        return self.workers if registry().backends[self.backend].arrays() is np else 1
+        """How many processes of this machine may share the work. A device is not shared, and a daemon has no children."""
+        on_host = registry().backends[self.backend].arrays() is np
+        return self.workers if on_host and not multiprocessing.current_process().daemon else 1
 
     def _collect(self, job: Job, take: Callable[[int, np.ndarray], None]) -> None:
         """Hand each block to `take`, in order, with the number of its first chain."""

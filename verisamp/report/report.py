@@ -140,9 +140,8 @@ def evidence(result: Result) -> list[str]:
 
 def _notes(result: Result, total: int) -> Iterator[Text]:
     """A pass needs no words, unless the report is short or the pass has a caveat."""
-    caveat = result.details.get("caveat")
-    if result.verdict != Verdict.PASS or total <= 2 or caveat:
-        about = f" {result.sampler} on {result.target}, {result.claim}: "
-        yield Text.assemble(_label(result), about, result.reason, f". Note: {caveat}" if caveat else "")
+    reason = result.reason if result.verdict != Verdict.PASS or total <= 3 else ""
+    if words := ". Note: ".join(filter(None, [reason, result.details.get("caveat")])):
+        yield Text.assemble(_label(result), f" {result.sampler} on {result.target}, {result.claim}: ", words)
     if result.verdict == Verdict.FAIL:
         yield Text(f"  replay: {result.replay}", "dim")
