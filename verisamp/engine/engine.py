@@ -116,7 +116,7 @@ class Engine:
 
     @property
     def processes(self) -> int:
-        """How many processes of this machine may share the work. A device is not shared, and a daemon has no children."""
+        """How many local processes may share the work. A device is not shared, and a daemon has no children."""
         on_host = registry().backends[self.backend].arrays() is np
         return self.workers if on_host and not multiprocessing.current_process().daemon else 1
 
