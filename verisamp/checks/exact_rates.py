@@ -68,13 +68,14 @@ class ErrorInTime:
     _truths: dict[tuple[int, ...], list[Law]] = field(default_factory=dict)
 
     def at(self, tau: float) -> np.ndarray:
-        """The times must be multiples of tau."""
+        """The times must be multiples of the first, and that of tau."""
         w1, start = registry().metrics["w1"], self.problem.start
 
         def errors(operator: Operator) -> np.ndarray:
             grid, U = operator.grid, self.problem.U
             if grid.counts not in self._truths:
-                self._truths[grid.counts] = [diffuse(U, grid, grid.start(start), t) for t in self.times]
+                multiples = [round(t / self.times[0]) for t in self.times]
+                self._truths[grid.counts] = diffuse(U, grid, grid.start(start), self.times[0], multiples)
             mass, found = grid.start(start).mass, []
             for span, truth in zip(np.diff([0, *self.times]), self._truths[grid.counts], strict=True):
                 mass = operator.evolve(mass, round(span / tau))

@@ -117,7 +117,9 @@ def _decide(case: Case, series: Series) -> Finding:
         if halvings < _MAX_HALVINGS and any(e.is_unsteady(margins[j]) for j, e in terms.estimates.items()):
             halvings, stage.growth = halvings + 1, 1
         else:
-            stage.growth = max(2, *(_SPARE * e.shortfall(stage.alpha, margins[j]) for j, e in terms.estimates.items()))
+            # Where the steps had to be halved, the fit's own error still takes a part of the margin.
+            spare = _SPARE ** (2 if halvings else 1)
+            stage.growth = max(2, *(spare * e.shortfall(stage.alpha, margins[j]) for j, e in terms.estimates.items()))
     if terms is None:
         raise SlowMixing("the budget ran out before a stable step was found")
     return _finding(Verdict.INCONCLUSIVE, series, terms, alpha, power, worst)

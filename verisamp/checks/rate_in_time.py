@@ -30,8 +30,8 @@ def error_in_time(study: Study) -> Finding | None:
     case = study.case
     if study.gap is None or case.U.dim != 1 or study.exact_rate(study.tau) is None:
         return None
-    steps = np.maximum(np.ceil(np.array(_TIMES) / study.gap.rate / study.tau), np.arange(len(_TIMES)) + 1)
-    times = (study.tau * steps).tolist()
+    first = study.tau * math.ceil(_TIMES[0] / study.gap.rate / study.tau)
+    times = [first * t / _TIMES[0] for t in _TIMES]
     curve = ErrorInTime(Problem(case.sampler, case.U, times[-1], case.settings.start), times)
     errors: dict[float, np.ndarray] = {}
     orders: list[float] = []

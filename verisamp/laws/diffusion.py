@@ -1,6 +1,7 @@
 """The law of the overdamped Langevin diffusion at a finite time: the Fokker-Planck equation on a grid."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import linalg, ndimage
@@ -14,8 +15,11 @@ _MAX_WORK = 4e9  # evaluations times nodes
 _RELIABLE = 1e3  # times the noise
 
 
-def diffuse(U: Potential, grid: Grid, start: Law, time: float) -> Law:
-    """d rho / dt = div(rho grad U) + Laplacian(rho) / beta, with derivatives by Fourier transform."""
+def diffuse(U: Potential, grid: Grid, start: Law, time: float, multiples: Sequence[int] = (1,)) -> list[Law]:
+    """The laws at some `multiples` of a time.
+
+    d rho / dt = div(rho grad U) + Laplacian(rho) / beta, with derivatives by Fourier transform.
+    """
     forces = np.nan_to_num(U.grad(grid.nodes)).T.reshape(-1, *grid.counts)
     waves = np.moveaxis(grid.wavenumbers, -1, 0)
     decay = (waves**2).sum(axis=0) / U.beta
@@ -24,20 +28,23 @@ def diffuse(U: Potential, grid: Grid, start: Law, time: float) -> Law:
         drift = sum(1j * wave * grid.spectrum(mass * force) for wave, force in zip(waves, forces, strict=True))
         return grid.mass(drift - decay * grid.spectrum(mass))
 
-    if grid.dim == 1:
-        mass = start.mass @ linalg.expm(time * change(np.eye(grid.size)))
-    else:
-        # A Taylor series of degree 20 is exact to rounding on the modes that matter, and stable up to 8.
+    def by_series(mass: np.ndarray) -> np.ndarray:
+        """A Taylor series of degree 20 is exact to rounding on the modes that matter, and stable up to 8."""
         radius = decay.max() + sum(np.abs(wave).max() * np.abs(f).max() for wave, f in zip(waves, forces, strict=True))
-        steps, mass = math.ceil(time * radius / 8), start.mass
-        if 20 * steps * grid.size > _MAX_WORK:
+        if 20 * (steps := math.ceil(time * radius / 8)) * grid.size > _MAX_WORK:
             raise Unresolved("the Fokker-Planck equation would take too long to solve up to this time")
         for _ in range(steps):
             term = mass
             for k in range(1, 21):
                 term = change(term) * (time / steps / k)
                 mass = mass + term
-    return Law(grid.axes, _with_tails(mass / mass.sum(), U.log_density(grid.nodes).reshape(grid.counts)))
+        return mass
+
+    matrix = linalg.expm(time * change(np.eye(grid.size))) if grid.dim == 1 else None
+    masses, log_target = [start.mass], U.log_density(grid.nodes).reshape(grid.counts)
+    for _ in range(max(multiples)):
+        masses.append(by_series(masses[-1]) if matrix is None else masses[-1] @ matrix)
+    return [Law(grid.axes, _with_tails(masses[k] / masses[k].sum(), log_target)) for k in multiples]
 
 
 def _with_tails(mass: np.ndarray, log_target: np.ndarray) -> np.ndarray:

@@ -186,7 +186,7 @@ class Problem:
             escaped = max(abs(1 - mass.sum()) - 4e-16 * steps, 0)
             if not self.against_target:
                 key = grid.box.tobytes(), grid.counts, steps * tau
-                truth = self._once(key, partial(diffuse, self.U, grid, start, steps * tau))
+                (truth,) = self._once(key, partial(diffuse, self.U, grid, start, steps * tau))
         if not (np.isfinite(mass).all() and mass.sum() > 0):
             raise Unresolved("all the mass leaves every box; the step is unstable")
         return Solution(mass / mass.sum() - truth.mass, truth, float(escaped))
